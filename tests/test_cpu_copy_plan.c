@@ -31,7 +31,7 @@ TEST(blocks_cover_each_axis_and_fit_the_buffer) {
         mki_cpu_copy_plan plan = draw_plan(&choices);
         const mki_copy_plan *copy = &plan.copy;
         int64_t elements = plan.tile[0] + plan.overlap;
-        elements *= plan.tile[1] * plan.tile[2];
+        elements *= (plan.strips ? MKI_STRIP_PIECE : plan.tile[1]) * plan.tile[2];
         int64_t bytes = mki_round_up(plan.gathers * elements * copy->from_size, 64) +
                         mki_round_up((copy->from_dtype != copy->to_dtype) * elements * copy->to_size, 64);
         bool right = bytes <= MKI_CPU_STAGE_BYTES;

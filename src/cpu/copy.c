@@ -7,7 +7,7 @@
 #include "cpu/threads.h"
 #include "plan/cpu_copy.h"
 
-enum { BYTES_A_THREAD = 1 << 17, BLOCKS_A_CLAIM = 4096 };
+enum { BYTES_A_THREAD = 1 << 17, BLOCKS_A_CLAIM = 4096, STRIPS_A_CLAIM = 64 };
 
 typedef struct {
     const mki_move_kernels *kernels;
@@ -52,6 +52,31 @@ static void convert_rows(const copy_job *job, mki_move block) {
                                   axes[0].length);
 }
 
+static void move_block(const copy_job *job, mki_move block, int trim, char *buffer) {
+    const mki_copy_plan *copy = &job->plan.copy;
+    if (job->plan.gathers) {
+        mki_move gathering = stop_over(&block, &buffer, copy->from_size);
+        job->kernels->copy(&gathering);
+    }
+    if (copy->from_dtype != copy->to_dtype) convert_rows(job, stop_over(&block, &buffer, copy->to_size));
+    mki_fuse_rows(&block);
+    if (job->plan.streams)
+        job->kernels->stream(&block, trim);
+    else
+        job->kernels->copy(&block);
+}
+
+static void move_strip(const copy_job *job, const mki_move *strip, char *buffer) {
+    const mki_move_axis across = strip->axes[1];
+    for (int64_t done = job->kernels->stream_strip(strip); done < across.length; done += MKI_STRIP_PIECE) {
+        mki_move piece = *strip;
+        piece.from += done * across.from_step;
+        piece.to += done * across.to_step;
+        piece.axes[1].length = mki_min(MKI_STRIP_PIECE, across.length - done);
+        move_block(job, piece, 0, buffer);
+    }
+}
+
 static void copy_block(const copy_job *job, const int64_t *place, int64_t ahead, char *buffer) {
     const mki_cpu_copy_plan *plan = &job->plan;
     const mki_copy_plan *copy = &plan->copy;
@@ -64,17 +89,11 @@ static void copy_block(const copy_job *job, const int64_t *place, int64_t ahead,
         block.from += begin * block.axes[i].from_step;
         block.to += begin * block.axes[i].to_step;
     }
-    if (plan->gathers) {
-        mki_move gathering = stop_over(&block, &buffer, copy->from_size);
-        job->kernels->copy(&gathering);
-    }
-    if (copy->from_dtype != copy->to_dtype) convert_rows(job, stop_over(&block, &buffer, copy->to_size));
-    mki_fuse_rows(&block);
     int trim = (place[0] > 0 ? MKI_TRIM_HEAD : 0) | (place[0] + 1 < plan->counts[0] ? MKI_TRIM_TAIL : 0);
-    if (plan->streams)
-        job->kernels->stream(&block, trim);
+    if (plan->strips)
+        move_strip(job, &block, buffer);
     else
-        job->kernels->copy(&block);
+        move_block(job, block, trim, buffer);
 }
 
 static int64_t source_offset(const mki_cpu_copy_plan *plan, const mki_block_cursor *cursor) {
@@ -105,7 +124,8 @@ static void copy_share(void *argument, mki_team team) {
         copy_blocks(job, mki_team_share(team, blocks));
         return;
     }
-    for (mki_range share; (share = mki_team_claim(team, &job->claimed, blocks, BLOCKS_A_CLAIM)).begin < blocks;)
+    int64_t most = plan->strips ? STRIPS_A_CLAIM : BLOCKS_A_CLAIM;
+    for (mki_range share; (share = mki_team_claim(team, &job->claimed, blocks, most)).begin < blocks;)
         copy_blocks(job, share);
     if (plan->streams) job->kernels->fence();
 }

@@ -26,6 +26,8 @@ typedef struct {
     void (*copy)(const mki_move *block);
     /* Contiguous rows, with stores that bypass the caches. Other threads see them after `fence`. */
     void (*stream)(const mki_move *block, int trim);
+    /* Streams the leading columns of a strip's transpose, and returns how many. `ahead` leads to the next strip. */
+    int64_t (*stream_strip)(const mki_move *strip);
     void (*fence)(void);
     /* Two different types that mki_cpu_converts allows. */
     void (*convert)(mk_dtype from_type, const void *from, mk_dtype to_type, void *to, int64_t count);

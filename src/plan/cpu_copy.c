@@ -8,7 +8,6 @@ enum {
     BLOCK_BYTES = 16 << 10,
     PACED_BLOCK_BYTES = 4 << 10, /* small, so that reads from memory and writes to it mingle */
     BYTES_AHEAD = 16 << 10,
-    LOW_BLOCKS_AHEAD = 4,
     SHORTEST_STREAM = 256, /* bytes; shorter runs are mostly partial lines */
     SHORTEST_LONG_READ = 512,
     CACHE_WAY = 4096 /* rows that lie a multiple of this apart compete for one set of the level-1 cache */
@@ -56,14 +55,14 @@ static bool is_wide_transpose(const mki_cpu_copy_plan *plan) {
 static bool is_too_tall(const mki_cpu_copy_plan *plan) {
     const mki_copy_axis *axes = plan->copy.axes;
     return plan->tile[0] < axes[0].length && axes[0].from_stride * plan->copy.from_size % CACHE_WAY == 0 &&
-           axes[1].to_stride * plan->copy.to_size % LINE == 0;
+           (axes[1].to_stride | axes[2].to_stride) * plan->copy.to_size % LINE == 0;
 }
 
-static void tile_low(mki_cpu_copy_plan *plan) {
-    enum { FEWEST_ROWS = 16, FEWEST_COLS = 8, BAND = 32 };
-    plan->tile[0] = mki_max(FEWEST_ROWS, LINE_PAIR / plan->copy.to_size);
-    plan->tile[1] = mki_max(FEWEST_COLS, LINE / plan->copy.from_size);
-    plan->band = BAND;
+static void tile_strips(mki_cpu_copy_plan *plan) {
+    enum { STRIP_COLS = 1024 }; /* each may be a page of `to`, whose translation should outlast the strip */
+    plan->tile[0] = mki_strip_rows(plan->copy.to_size);
+    plan->tile[1] = mki_min(plan->copy.axes[1].length, STRIP_COLS);
+    plan->band = 1;
 }
 
 /* Within the caches, a block that needs no buffer is best tall, and the processor's own prefetching follows it. */
@@ -93,7 +92,7 @@ static void cut_on_lines(mki_cpu_copy_plan *plan) {
         plan->shift[0] = elements_past(copy->to, period, copy->to_size);
         if (plan->streams) plan->overlap = (LINE - period) / copy->to_size;
     }
-    if (4 * plan->tile[1] < axes[1].length && axes[1].from_stride == 1) {
+    if ((plan->strips || 4 * plan->tile[1] < axes[1].length) && axes[1].from_stride == 1) {
         int64_t period = period_of(axes[0].from_stride, axes[2].from_stride, copy->from_size);
         plan->shift[1] = elements_past(copy->from, period, copy->from_size) % plan->tile[1];
     }
@@ -140,10 +139,10 @@ mki_cpu_copy_plan mki_plan_cpu_copy(mki_copy_plan copy, bool beyond_caches) {
     else
         fill_tile(&plan, 0, elements);
     bool wide = crosswise && is_wide_transpose(&plan);
-    bool low = wide && beyond_caches && is_too_tall(&plan);
-    if (low) tile_low(&plan);
     plan.streams = plan.beyond_caches && axes[0].to_stride == 1 && (uintptr_t)copy.to % (uintptr_t)copy.to_size == 0 &&
                    (plan.tile[0] < axes[0].length || written_run(&plan) >= SHORTEST_STREAM);
+    plan.strips = wide && plan.streams && is_too_tall(&plan);
+    if (plan.strips) tile_strips(&plan);
     plan.gathers = needs_gathering(&plan, crosswise);
     bool tall = wide && !beyond_caches && !plan.gathers;
     if (tall) tile_tall(&plan);
@@ -152,7 +151,7 @@ mki_cpu_copy_plan mki_plan_cpu_copy(mki_copy_plan copy, bool beyond_caches) {
         plan.counts[i] =
             mki_max(1, mki_ceil_div(axes[i].length + plan.shift[i] - (i ? 0 : plan.overlap), plan.tile[i]));
     int64_t block_bytes = plan.tile[0] * plan.tile[1] * plan.tile[2] * staged_size;
-    plan.blocks_ahead = tall ? 0 : low ? LOW_BLOCKS_AHEAD : mki_max(2, BYTES_AHEAD / block_bytes);
+    plan.blocks_ahead = tall ? 0 : plan.strips ? 1 : mki_max(2, BYTES_AHEAD / block_bytes);
     return plan;
 }
 

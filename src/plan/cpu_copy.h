@@ -3,13 +3,14 @@
 #include "core/arithmetic.h"
 #include "plan/copy.h"
 
-enum { MKI_CPU_STAGE_BYTES = 24 << 10 };
+enum { MKI_CPU_STAGE_BYTES = 24 << 10, MKI_STRIP_PIECE = 64 /* columns */ };
 
 typedef struct {
     mki_copy_plan copy;
     bool beyond_caches;
     bool gathers; /* a block of `from` is first packed in the buffer */
     bool streams; /* stores bypass the caches */
+    bool strips;  /* blocks are low and too wide for the buffer: what no kernel streams goes a piece at a time */
     int64_t tile[MKI_COPY_AXES], counts[MKI_COPY_AXES];
     /* So that blocks meet on the boundaries of cache lines, each starts `shift` elements early. Where the rows of `to`
      * differ in that, a streamed block also takes `overlap` more along axes[0], and each row is trimmed. */
@@ -17,6 +18,11 @@ typedef struct {
     int64_t band;         /* blocks follow each other along axes[1] for this many, then along axes[0] */
     int64_t blocks_ahead; /* from the one that is read to the one that is prefetched */
 } mki_cpu_copy_plan;
+
+/* Enough for two cache lines in each row of `to`. */
+static inline int64_t mki_strip_rows(int64_t size) {
+    return mki_max(16, 128 / size);
+}
 
 /* Streams only if the data is `beyond_caches`. */
 mki_cpu_copy_plan mki_plan_cpu_copy(mki_copy_plan copy, bool beyond_caches);

@@ -1,6 +1,7 @@
 /* Compiled once for each instruction set; the build names the table. */
 #include "cpu/kernels/moves/convert.h"
 #include "cpu/kernels/moves/rows.h"
+#include "cpu/kernels/moves/strips.h"
 #include "cpu/kernels/moves/transpose.h"
 
 SPECIALIZED void copy_sized(const mki_move *block, int64_t size) {
@@ -28,6 +29,7 @@ static void copy_block(const mki_move *block) {
 const mki_move_kernels MKI_KERNELS_NAME = {
     .copy = copy_block,
     .stream = stream_rows,
+    .stream_strip = stream_strip,
     .fence = fence,
     .convert = convert,
 };
