@@ -195,7 +195,7 @@ void mki_plan_writing(mki_copy_tiling *tiling) {
     writing->piece_chunks = mki_divisor_of(piece);
     writing->lines = mki_divisor_of(lines);
     writing->inner_lines = mki_divisor_of(line_axes == 1 ? tiling->axes[1].extent : 1);
-    writing->chunks = (int)mki_round_up(chunks, piece) * lines;
+    writing->line_chunks = (int)mki_round_up(chunks, piece);
     plan_wraps(tiling);
     mki_count_tiles(tiling);
 }

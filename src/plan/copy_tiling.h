@@ -50,7 +50,7 @@ typedef struct {
     int start_mask; /* of the address bits that a line's first chunk leaves out; 0 where `to` has gaps */
     /* Threads take a piece of some chunks from every line, then the next piece. */
     mki_divisor piece_chunks, lines, inner_lines;
-    int chunks; /* in a tile */
+    int line_chunks; /* whole pieces */
     /* Where a line wraps round an axis of this many elements, its place in shared memory jumps. */
     uint32_t wrap_reciprocals[2];
     int wrap_jumps[2];

@@ -98,28 +98,67 @@ __device__ inline void prefetch_line_ends(const mki_copy_tiling &tiling, const T
     }
 }
 
+// A line of `to`, in aligned chunks. Those at its ends may be ragged.
+template <class From, class To, Gather GATHER> struct ChunkedLine {
+    using Source = SharedLine<From, To, GATHER>;
+    static constexpr int PER_CHUNK = Source::PER_CHUNK;
+
+    Source source;
+    char *to;
+    int start, length; // the first chunk's first element may lie before the line's
+
+    __device__ ChunkedLine(const mki_copy_tiling &tiling, const Tile &tile, const char *shared, int inner, int outer,
+                           int elements)
+        : source{tiling, shared, tile.origin + inner * tiling.axes[1].pitch + outer * tiling.axes[2].pitch},
+          to(output_line(tiling, tile, inner, outer)), length(elements) {
+        uint32_t lead = (uint32_t(uintptr_t(to)) + tile.halo * uint32_t(sizeof(To))) & tiling.writing.start_mask;
+        start = tile.halo - int(lead / sizeof(To));
+    }
+
+    __device__ void write_singly(int first) const {
+#pragma unroll 1
+        for (int i = max(first, 0); i < min(first + PER_CHUNK, length); i++)
+            *reinterpret_cast<To *>(to + uint32_t(i) * source.tiling.axes[0].to_stride) = source.element(i);
+    }
+
+    // Writes the chunk that the line's start or end cuts through, if it is among the tile's.
+    __device__ void write_ragged_end(bool at_end) const {
+        int cut = at_end ? length : 0, within = (cut - start) & (PER_CHUNK - 1);
+        if (within > 0 && cut > start && cut - start < source.tiling.writing.line_chunks * PER_CHUNK)
+            write_singly(cut - within);
+    }
+};
+
+// Narrow elements leave their ragged chunks to a second round, a thread each. In the first, a whole warp would wait for
+// the one lane that has such a chunk.
 template <class From, class To, Gather GATHER>
 __device__ inline void write_tile(const mki_copy_tiling &tiling, const Tile &tile, const char *shared) {
-    using Line = SharedLine<From, To, GATHER>;
+    using Line = ChunkedLine<From, To, GATHER>;
+    constexpr bool DEFERS_ENDS = sizeof(To) < 4;
     const mki_tile_writing &writing = tiling.writing;
-    const mki_tile_axis *axes = tiling.axes;
     const OutputLines lines(tiling, tile);
+    int line_count = int(writing.lines.value);
+    bool has_ends = false;
 #pragma unroll 1
-    for (int slot = int(threadIdx.x); slot < writing.chunks; slot += int(blockDim.x)) {
+    for (int slot = int(threadIdx.x); slot < writing.line_chunks * line_count; slot += int(blockDim.x)) {
         int chunk = slot, inner = split_off(chunk, writing.piece_chunks);
         chunk += split_off(inner, writing.lines) * int(writing.piece_chunks.value);
         int outer = split_off(inner, writing.inner_lines);
         if (inner >= lines.inner || outer >= lines.outer) continue;
-        char *to = output_line(tiling, tile, inner, outer);
-        Line line = {tiling, shared, tile.origin + inner * axes[1].pitch + outer * axes[2].pitch};
-        uint32_t lead = (uint32_t(uintptr_t(to)) + tile.halo * uint32_t(sizeof(To))) & writing.start_mask;
-        int first = tile.halo - int(lead / sizeof(To)) + chunk * Line::PER_CHUNK, end = first + Line::PER_CHUNK;
-        if (first >= 0 && end <= lines.length && writing.start_mask != 0) {
-            *reinterpret_cast<uint4 *>(to + first * sizeof(To)) = line.chunk(first);
-            continue;
-        }
+        const Line line(tiling, tile, shared, inner, outer, lines.length);
+        int first = line.start + chunk * Line::PER_CHUNK;
+        if (first >= 0 && first + Line::PER_CHUNK <= lines.length && writing.start_mask != 0)
+            *reinterpret_cast<uint4 *>(line.to + first * sizeof(To)) = line.source.chunk(first);
+        else if (DEFERS_ENDS && writing.start_mask != 0)
+            has_ends = true;
+        else
+            line.write_singly(first);
+    }
+    int ends = DEFERS_ENDS && __syncthreads_or(has_ends) ? 2 * line_count : 0;
 #pragma unroll 1
-        for (int i = max(first, 0); i < min(end, lines.length); i++)
-            *reinterpret_cast<To *>(to + uint32_t(i) * axes[0].to_stride) = line.element(i);
+    for (int slot = int(threadIdx.x); slot < ends; slot += int(blockDim.x)) {
+        int inner = slot, at_end = split_off(inner, writing.lines), outer = split_off(inner, writing.inner_lines);
+        if (inner < lines.inner && outer < lines.outer)
+            Line(tiling, tile, shared, inner, outer, lines.length).write_ragged_end(at_end);
     }
 }
