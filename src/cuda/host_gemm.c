@@ -1,5 +1,6 @@
 /* A product with operands in host memory: shares the workspace between the blocks and their products, and runs it. */
 #include "core/error.h"
+#include "cuda/host_small.h"
 #include "cuda/host_steps.h"
 #include "cuda/workspace.h"
 
@@ -62,8 +63,9 @@ static void *take_slots(mk_context *context, const mki_gemm *product, mki_host_p
 mk_status mki_cuda_host_gemm(mk_context *context, const mki_gemm *product) {
     mki_link link;
     MKI_TRY(mki_open_link(context, &link));
-    MKI_TRY(mki_need_scratch(context, link.staging));
     mki_host_plan plan = choose_plan(context, product);
+    if (mki_is_small_host_plan(context, product, &plan)) return mki_run_small_host_plan(&link, product, &plan);
+    MKI_TRY(mki_need_scratch(context, link.staging));
     void *slots = take_slots(context, product, &plan);
 
     mk_context inner = inner_context(context, workspace_for_slots(context, &plan));
