@@ -34,9 +34,8 @@ static mk_matrix view_of(const mki_blas_call *call, const mki_blas_operand *oper
 }
 
 static void read_scalar(const mki_blas_call *call, const void *scalar, double parts[2]) {
-    bool single = call->dtype == MK_F32 || call->dtype == MK_C64;
     for (int i = 0; i < (mki_is_complex_call(call) ? 2 : 1); i++)
-        parts[i] = single ? ((const float *)scalar)[i] : ((const double *)scalar)[i];
+        parts[i] = mki_is_single_call(call) ? ((const float *)scalar)[i] : ((const double *)scalar)[i];
 }
 
 mki_blas_views mki_views_of(const mki_blas_call *call) {

@@ -26,6 +26,14 @@ static inline bool mki_is_complex_call(const mki_blas_call *call) {
     return call->dtype == MK_C64 || call->dtype == MK_C128;
 }
 
+static inline bool mki_is_single_call(const mki_blas_call *call) {
+    return call->dtype == MK_F32 || call->dtype == MK_C64;
+}
+
+static inline double mki_element_bytes_of(const mki_blas_call *call) {
+    return (mki_is_single_call(call) ? 4 : 8) * (mki_is_complex_call(call) ? 2 : 1);
+}
+
 static inline double mki_flops_of(const mki_blas_call *call) {
     return (mki_is_complex_call(call) ? 8 : 2) * (double)call->m * (double)call->n * (double)call->k *
            (double)call->batch;

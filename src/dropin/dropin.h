@@ -22,12 +22,6 @@ typedef enum { MKI_TAKEN, MKI_FORWARDED } mki_outcome;
 /* Counts a call for the report that MATKILN_REPORT asks for at exit. `reason` is a string constant of a few words. */
 void mki_count_call(mki_outcome outcome, const char *reason, double flops);
 
-/* ---- Re-entry ---- */
-
-/* A replaced library calls its own exported functions, which leads back here. While this is set, on the way to that
- * library or to libmatkiln, a drop-in forwards calls at once and does not count them. */
-extern _Thread_local bool mki_inside_dropin;
-
 /* ---- libmatkiln ---- */
 
 #define MKI_LIBRARY_FUNCTIONS(EACH)                                                                                    \
@@ -44,11 +38,9 @@ extern _Thread_local bool mki_inside_dropin;
     EACH(release_workspace)                                                                                            \
     EACH(copy)                                                                                                         \
     EACH(gemm_with)                                                                                                    \
-    EACH(plan_gemm_with)                                                                                               \
-    EACH(gemm)                                                                                                         \
-    EACH(plan_gemm)
+    EACH(plan_gemm_with)
 
-/* library->gemm is mk_gemm, and so on. */
+/* library->create is mk_create, and so on. */
 typedef struct {
 #define MKI_DECLARE(name) __typeof__(mk_##name) *(name);
     MKI_LIBRARY_FUNCTIONS(MKI_DECLARE)

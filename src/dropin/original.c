@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+_Thread_local bool mki_inside_dropin;
+
 typedef struct {
     uintptr_t start, end;
 } address_range;

@@ -15,3 +15,7 @@ typedef struct {
 mki_function *mki_find_original(mki_symbol *symbol, const void *caller);
 /* For a versioned symbol: whether the call comes from the library that defines it. */
 bool mki_caller_defines(mki_symbol *symbol, const void *caller);
+
+/* A replaced library calls its own exported functions, which leads back here. While this is set, on the way to that
+ * library or to libmatkiln, a drop-in forwards calls at once and does not count them. */
+extern _Thread_local bool mki_inside_dropin;

@@ -1,10 +1,8 @@
 /* Whether the GPU wins a product of host matrices. No clock takes part, so a program's calls go the same way on every
  * run. */
 #pragma once
+#include "dropin/blas/process.h"
 #include "dropin/blas_call.h"
-
-/* The threads that this process's BLAS may use. */
-int mki_host_threads(void);
 
 typedef struct {
     mk_device_info device;
@@ -13,6 +11,3 @@ typedef struct {
 
 /* What the GPU saves with transfers counted, less a margin; negative if it loses. Null stands for the best setup. */
 double mki_seconds_saved(const mki_blas_call *call, const mki_gpu_setup *gpu);
-
-/* This process's number among a launcher's ranks on this machine, or 0. */
-int mki_local_rank(void);

@@ -8,18 +8,13 @@ static const double seconds_per_matrix = 0.6e-9, batched_seconds_per_k = 6e-9;
 static const double least_seconds = 30e-6;
 static const double least_gain = 1.1; /* covers the error of our own estimate */
 
-static double element_bytes(const mki_blas_call *call) {
-    return call->dtype == MK_F32 ? 4 : call->dtype == MK_C128 ? 16 : 8;
-}
-
 static double larger(double x, double y) {
     return x > y ? x : y;
 }
 
 /* Traffic is left out: where it binds cuBLAS, it binds us too. */
 static double cublas_seconds(const mki_blas_call *call) {
-    bool single = call->dtype == MK_F32 || call->dtype == MK_C64;
-    double seconds = mki_flops_of(call) / (single ? single_flops : double_flops);
+    double seconds = mki_flops_of(call) / (mki_is_single_call(call) ? single_flops : double_flops);
     if (call->batch > 1) seconds = larger(seconds, (double)call->batch * seconds_per_matrix);
     if (call->batch > 1 && call->m > 1 && call->n > 1)
         seconds = larger(seconds, (double)call->k * batched_seconds_per_k);
@@ -27,13 +22,13 @@ static double cublas_seconds(const mki_blas_call *call) {
 }
 
 static double seconds_to_pass_c(const mki_blas_call *call) {
-    return (double)call->m * (double)call->n * (double)call->batch * element_bytes(call) / bytes_per_second;
+    return (double)call->m * (double)call->n * (double)call->batch * mki_element_bytes_of(call) / bytes_per_second;
 }
 
 bool mki_could_beat_cublas(const mki_blas_call *call) {
     double seconds = cublas_seconds(call);
     if (seconds < least_seconds) return false;
-    double input_bytes = ((double)call->m + (double)call->n) * (double)call->k * element_bytes(call);
+    double input_bytes = ((double)call->m + (double)call->n) * (double)call->k * mki_element_bytes_of(call);
     return least_gain * (call_seconds + seconds_to_pass_c(call) + input_bytes / bytes_per_second) < seconds;
 }
 

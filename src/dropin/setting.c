@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Thread_local bool mki_inside_dropin;
-
 static mki_take read_setting(void) {
     const char *text = getenv("MATKILN_TAKE");
     if (!text || !*text || strcmp(text, "auto") == 0) return MKI_TAKE_AUTO;
