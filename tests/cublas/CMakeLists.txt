@@ -53,3 +53,8 @@ add_preloaded_suite(cublas_products ${dropin} MATKILN_TAKE=all mock_cublas_tests
 add_preloaded_suite(cublas_choices ${dropin} MATKILN_TAKE=auto mock_cublas_tests choices)
 add_preloaded_suite(cublas_none ${dropin} MATKILN_TAKE=none mock_cublas_tests environment)
 add_preloaded_suite(cublas_tf32 ${dropin} "MATKILN_TAKE=all;NVIDIA_TF32_OVERRIDE=1" mock_cublas_tests environment)
+foreach(precision SINGLE DOUBLE)
+  string(TOLOWER cublas_emulated_${precision} name)
+  add_preloaded_suite(${name} ${dropin} "MATKILN_TAKE=all;CUBLAS_EMULATE_${precision}_PRECISION=1"
+                      mock_cublas_tests environment)
+endforeach()

@@ -28,14 +28,20 @@ cublasComputeType_t mki_compute_type_of(mk_dtype dtype) {
     return dtype == MK_F32 || dtype == MK_C64 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
 }
 
-/* This variable turns TF32 on in cuBLAS without a trace in the handle or the descriptor. */
-static bool environment_asks_for_tf32(void) {
-    static _Atomic enum { UNREAD, NO, YES } asks;
-    if (asks == UNREAD) {
-        const char *text = getenv("NVIDIA_TF32_OVERRIDE");
-        asks = text && *text && strcmp(text, "0") != 0 ? YES : NO;
+static bool is_turned_on(const char *variable) {
+    const char *text = getenv(variable);
+    return text && *text && strcmp(text, "0") != 0;
+}
+
+/* These variables turn on TF32 or cuBLAS's own emulation, with no word in the call. */
+static bool environment_names_a_method(bool single) {
+    static _Atomic enum { UNREAD, NO, YES } names[2];
+    if (names[single] == UNREAD) {
+        bool on = single ? is_turned_on("NVIDIA_TF32_OVERRIDE") || is_turned_on("CUBLAS_EMULATE_SINGLE_PRECISION")
+                         : is_turned_on("CUBLAS_EMULATE_DOUBLE_PRECISION");
+        names[single] = on ? YES : NO;
     }
-    return asks == YES;
+    return names[single] == YES;
 }
 
 static const char *objection_at_sight(const mki_blas_call *call) {
@@ -45,8 +51,7 @@ static const char *objection_at_sight(const mki_blas_call *call) {
     if (call->m < 0 || call->n < 0 || call->k < 0 || call->batch < 0) return MKI_BAD_ARGUMENTS;
     if (mki_flops_of(call) == 0 || (setting == MKI_TAKE_AUTO && !mki_could_beat_cublas(call)))
         return "too little arithmetic";
-    bool single = mki_compute_type_of(call->dtype) == CUBLAS_COMPUTE_32F;
-    return single && environment_asks_for_tf32() ? MKI_OTHER_MODE : NULL;
+    return environment_names_a_method(mki_is_single_call(call)) ? MKI_OTHER_MODE : NULL;
 }
 
 mki_answer mki_decline(const mki_blas_call *call, const char *reason) {
