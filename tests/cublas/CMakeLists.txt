@@ -28,7 +28,7 @@ endfunction()
 
 add_mock(mock_driver SHARED driver.c)
 set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-add_mock(mock_lt SHARED cublas_lt.c mock_driver)
+add_mock(mock_lt SHARED cublas_lt.c mock_driver ${CMAKE_DL_LIBS})
 foreach(version 12 13)
   add_mock(mock_cublas_${version} SHARED cublas.c mock_lt mock_driver)
   target_compile_definitions(mock_cublas_${version} PRIVATE VERSION=${version})

@@ -197,6 +197,16 @@ TEST(matmul_forwards_what_it_does_not_compute) {
     CHECK_FORWARDED(call_matmul(handle, &task, NULL));
 }
 
+TEST(matmul_forwards_a_product_that_other_kernels_count_on) {
+    enum { IN_COUNTERS_POINTER = 29, OUT_COUNTERS_POINTER = 30 };
+    cublasHandle_t handle = new_handle();
+    problem task = winner();
+    mock.set.counters_attribute = IN_COUNTERS_POINTER;
+    CHECK_FORWARDED(call_matmul(handle, &task, NULL));
+    mock.set.counters_attribute = OUT_COUNTERS_POINTER;
+    CHECK_FORWARDED(call_matmul(handle, &task, NULL));
+}
+
 TEST(cublas_keeps_its_own_calls) {
     cublasHandle_t handle = new_handle();
     problem task = winner();

@@ -1,8 +1,8 @@
 /* cublasLtMatmul: d = alpha * op(a) * op(b) + beta * c + bias, with its arguments in opaque descriptors. */
 #include "dropin/cublas/entry.h"
 
-/* Attributes that only recent headers name. */
-enum { LAYOUT_BATCH_MODE = 8, D_OUT_SCALE_POINTER = 36 };
+/* Attributes that only some versions' headers name. */
+enum { LAYOUT_BATCH_MODE = 8, IN_COUNTERS_POINTER = 29, OUT_COUNTERS_POINTER = 30, D_OUT_SCALE_POINTER = 36 };
 
 typedef struct {
     const void *data;
@@ -60,6 +60,9 @@ static const char *check_settings(const request *from, mk_dtype dtype) {
     for (size_t i = 0; i < sizeof scales / sizeof *scales; i++)
         if (setting(from, scales[i], 8) != 0) return MKI_DEVICE_SCALARS;
     if (setting(from, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, 4) != 0) return MKI_SHARED_GPU;
+    /* In cuBLAS 12, kernels that run beside the product can feed it, or wait for it, through counters. */
+    if (setting(from, IN_COUNTERS_POINTER, 8) != 0 || setting(from, OUT_COUNTERS_POINTER, 8) != 0)
+        return "atomic synchronisation";
     if (setting(from, CUBLASLT_MATMUL_DESC_FILL_MODE, 4) != CUBLAS_FILL_MODE_FULL) return "other layouts";
     bool c_as_is = setting(from, CUBLASLT_MATMUL_DESC_TRANSC, 4) == CUBLAS_OP_N;
     return c_as_is && from->handle && from->alpha && from->beta ? NULL : MKI_BAD_ARGUMENTS;

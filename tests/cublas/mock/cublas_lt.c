@@ -1,5 +1,17 @@
-/* Only cublasLtMatmul. Descriptors need no GPU, so they are the real library's. */
+/* cublasLtMatmul. Descriptors need no GPU, so they are the real library's, but for attributes that it has dropped. */
 #include "cublas/mock/mock.h"
+
+#include <dlfcn.h>
+
+cublasStatus_t cublasLtMatmulDescGetAttribute(cublasLtMatmulDesc_t matmulDesc, cublasLtMatmulDescAttributes_t attr,
+                                              void *buf, size_t sizeInBytes, size_t *sizeWritten) {
+    if (mock.set.counters_attribute && (int)attr == mock.set.counters_attribute) {
+        *(void **)buf = &mock;
+        return CUBLAS_STATUS_SUCCESS;
+    }
+    __typeof__(cublasLtMatmulDescGetAttribute) *real = dlsym(RTLD_NEXT, __func__);
+    return real(matmulDesc, attr, buf, sizeInBytes, sizeWritten);
+}
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t computeDesc, const void *alpha,
                               const void *A, cublasLtMatrixLayout_t Adesc, const void *B, cublasLtMatrixLayout_t Bdesc,

@@ -25,6 +25,7 @@ typedef struct {
     bool out_of_memory, portable;
     double seconds;         /* of every plan, and a second more without its workspace */
     size_t workspace_bytes; /* what every plan wants */
+    int counters_attribute; /* every operation has a pointer there, unless it is 0 */
     mk_status failure;      /* of every product */
 } mock_settings;
 
