@@ -1,7 +1,7 @@
 /* matkiln bench: the options, and the loop over cases. The harness is in bench/. */
 #include "bench/moves.h"
 #include "bench/sweep.h"
-#include "cli/common_options.h"
+#include "cli/cli.h"
 
 #include <limits.h>
 #include <stdlib.h>

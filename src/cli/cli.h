@@ -84,6 +84,8 @@ cli_exit cli_parse_device(const char *text, int *device);
 cli_exit cli_parse_choice(const char *text, const char *name, const char *const *choices, int *index);
 /* "f32", "f64", "c64" or "c128", the types that products take. */
 cli_exit cli_parse_dtype(const char *text, mk_dtype *dtype);
+/* The name of any element type, as --dtype takes it. */
+cli_exit cli_parse_any_dtype(const char *text, mk_dtype *dtype);
 
 typedef struct {
     char text[72];

@@ -42,15 +42,6 @@ void cli_add_common_options(cli_command *command, int first) {
         if (takes(command, option)) command->options[first++] = common[option].option;
 }
 
-cli_exit cli_parse_any_dtype(const char *text, mk_dtype *dtype) {
-    const char *names[MK_BOOL + 1] = {0};
-    for (int i = 0; i < MK_BOOL; i++) names[i] = mk_dtype_name(MK_F32 + i);
-    int index = 0;
-    CLI_TRY(cli_parse_choice(text, "--dtype", names, &index));
-    *dtype = MK_F32 + index;
-    return CLI_OK;
-}
-
 /* By name, or as the character itself. */
 static cli_exit parse_mark(const char *text, const char *option, const char *const *names, const char *marks,
                            char *mark) {

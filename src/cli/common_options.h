@@ -6,5 +6,3 @@
 void cli_add_common_options(cli_command *command, int first);
 /* Fills the fields of `arguments` that they stand for. */
 cli_exit cli_parse_common_options(const cli_command *command, int first, cli_arguments *arguments);
-/* The name of any element type, as --dtype takes it. */
-cli_exit cli_parse_any_dtype(const char *text, mk_dtype *dtype);

@@ -26,10 +26,6 @@ static cli_exit parse_scalar(const char *text, const char *option, double *real,
     return CLI_FAIL(CLI_USAGE, "%s is '%s': give a finite number, such as 0.5 or 1+2j", option, text);
 }
 
-static bool multiplies(mk_dtype dtype) {
-    return mki_real_dtype(dtype) == MK_F32 || mki_real_dtype(dtype) == MK_F64;
-}
-
 static bool has_complex_scalars(const cli_product *product) {
     return product->options.alpha_imag != 0 || product->options.beta_imag != 0;
 }
@@ -43,7 +39,7 @@ static cli_exit parse_options(const cli_arguments *arguments, cli_product *produ
     if (values[CLI_BETA])
         CLI_TRY(parse_scalar(values[CLI_BETA], "--beta", &product->beta, &product->options.beta_imag));
     if (!arguments->dtype) return CLI_OK;
-    if (!multiplies(arguments->dtype))
+    if (!cli_is_product_type(arguments->dtype))
         return CLI_FAIL(CLI_USAGE, "--dtype is '%s': a product takes f32, f64, c64 or c128",
                         mk_dtype_name(arguments->dtype));
     if (!has_complex_scalars(product) || mki_is_complex(arguments->dtype)) return CLI_OK;

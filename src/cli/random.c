@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 #include "cli/result.h"
-#include "core/dtype.h"
+#include "cli/types.h"
 
 enum { DISTRIBUTION, SEED };
 
@@ -13,7 +13,7 @@ static cli_exit run(const cli_arguments *arguments) {
     CLI_TRY(cli_parse_shape(arguments->operands[0], 2, 2, shape, NULL));
     CLI_TRY(cli_parse_choice(arguments->values[DISTRIBUTION], "--dist", distributions, &distribution));
     CLI_TRY(cli_parse_number(arguments->values[SEED], "--seed", 0, UINT64_MAX, &seed));
-    if (mki_real_dtype(dtype) != MK_F32 && mki_real_dtype(dtype) != MK_F64)
+    if (!cli_is_product_type(dtype))
         return CLI_FAIL(CLI_USAGE, "--dtype is '%s': give f32, f64, c64 or c128", mk_dtype_name(dtype));
 
     cli_result result;

@@ -88,6 +88,15 @@ cli_exit cli_parse_dtype(const char *text, mk_dtype *dtype) {
     return CLI_OK;
 }
 
+cli_exit cli_parse_any_dtype(const char *text, mk_dtype *dtype) {
+    const char *names[MK_BOOL + 1] = {0};
+    for (int i = 0; i < MK_BOOL; i++) names[i] = mk_dtype_name(MK_F32 + i);
+    int index = 0;
+    CLI_TRY(cli_parse_choice(text, "--dtype", names, &index));
+    *dtype = MK_F32 + index;
+    return CLI_OK;
+}
+
 cli_label cli_device_label(int device) {
     cli_label label = {"cpu"};
     if (device != MK_CPU) (void)snprintf(label.text, sizeof label.text, "cuda:%d", device);
