@@ -71,5 +71,6 @@ bench 2 "shapes after 'slice'" transpose 3x4 slice "${alone[@]}"
 bench 2 '8 rows from row 3 do not fit in 10' slice 10x4x3x8 "${alone[@]}"
 bench 2 'give 3 sizes' join 3x4 "${alone[@]}"
 bench 2 'no memory holds' transpose 4000000000x4000000000 "${alone[@]}"
+bench 2 'go with --sweep' random-transposes 1 --megabytes 1 "${alone[@]}"
 bench 2 'are for products' moves --layout NT "${alone[@]}"
 exit $status

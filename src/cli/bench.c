@@ -29,6 +29,8 @@ static cli_exit parse_options(const char *const *values, request *asked) {
     uint64_t threads = 0;
     *asked = (request){.settings = {.plain = values[PLAIN] != NULL, .against = values[AGAINST]},
                        .random = {.dtype = MK_F32}};
+    if ((values[LONGEST] || values[MEGABYTES]) && !values[SWEEP])
+        return CLI_FAIL(CLI_USAGE, "--longest and --megabytes go with --sweep");
     CLI_TRY(cli_parse_device(values[DEVICE], &asked->settings.device));
     if (!values[AGAINST] && !values[SWEEP]) asked->settings.against = "all";
     if (values[LAYOUT]) CLI_TRY(cli_parse_choice(values[LAYOUT], "--layout", layouts, &layout));
@@ -110,8 +112,6 @@ static cli_exit run_sweep(const request *asked, const cli_arguments *arguments, 
 
 static cli_exit run_cases(const request *asked, const cli_arguments *arguments, bench_report *report) {
     if (arguments->values[SWEEP]) return run_sweep(asked, arguments, report);
-    if (arguments->values[LONGEST] || arguments->values[MEGABYTES])
-        return CLI_FAIL(CLI_USAGE, "--longest and --megabytes go with --sweep");
     if (arguments->operand_count == 0) return run_demo(asked, report);
     for (int i = 0; i < arguments->operand_count; i++)
         if (is_path(arguments->operands[i])) return run_files(asked, arguments, report);
