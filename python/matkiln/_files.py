@@ -8,7 +8,7 @@ from ctypes import c_void_p, sizeof
 from typing import Any
 
 from ._call import Call
-from ._library import AUTO, TYPE_NAMES, TYPES, LoadOptions, SaveOptions, check, library
+from ._library import AUTO, TYPE_NAMES, TYPES, LoadOptions, SaveOptions, as_count, check, library
 
 FileName = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -17,6 +17,13 @@ def _encode(path: FileName) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
         raise ValueError(f"{path!r} holds a null character")
+    return encoded
+
+
+def _mark(text: str | None, name: str) -> bytes:
+    encoded = (text or "\0").encode()
+    if len(encoded) != 1:
+        raise ValueError(f"{name} is {text!r}: give one ASCII character, such as ','")
     return encoded
 
 
@@ -51,11 +58,11 @@ def load(
     wanted = TYPES.get(numpy.dtype(dtype).name) if out is None else call.reads(out, "out").dtype
     options = LoadOptions(
         size=sizeof(LoadOptions),
-        skip_rows=AUTO if skip_rows is None else skip_rows,
-        skip_cols=AUTO if skip_cols is None else skip_cols,
+        skip_rows=AUTO if skip_rows is None else as_count(skip_rows, "skip_rows"),
+        skip_cols=AUTO if skip_cols is None else as_count(skip_cols, "skip_cols"),
         text_dtype=wanted if wanted in (TYPES["int64"], TYPES["uint64"]) else 0,
-        delimiter=(delimiter or "\0").encode(),
-        decimal=(decimal or "\0").encode(),
+        delimiter=_mark(delimiter, "delimiter"),
+        decimal=_mark(decimal, "decimal"),
     )
     with _owned_array() as array:
         check(library().mk_load_with(_encode(path), options, array))

@@ -58,8 +58,8 @@ class NumPy(Kind):
     def view_at(self, array: Any, name: str, data: int, device: int) -> Matrix:
         dtype, size = self.type_of(array, name), array.itemsize
         strides = []
-        for stride in array.strides:
-            if stride % size:
+        for axis, stride in enumerate(array.strides):
+            if stride % size and array.shape[axis] > 1:
                 raise ValueError(f"{name} has a stride of {stride} bytes, which is not a whole number of elements")
             strides.append(stride // size)
         return _view(name, data, array.shape, strides, dtype, device)

@@ -106,6 +106,13 @@ def check(status: int) -> None:
         raise _EXCEPTIONS.get(status, RuntimeError)(library().mk_last_error().decode(errors="replace"))
 
 
+def as_count(value: int, name: str) -> int:
+    """ctypes would wrap a large number round, and the library gives negative ones meanings of its own."""
+    if not 0 <= value < 2**31:
+        raise ValueError(f"{name} is {value}: give a whole number from 0 to {2**31 - 1}")
+    return value
+
+
 class _Context:
     def __init__(self, device: int) -> None:
         self.destroy = library().mk_destroy  # at exit this module may be gone before __del__ runs

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
 from ._call import Call
-from ._library import CPU, Matrix, check, context_on, library
+from ._library import CPU, Matrix, as_count, check, context_on, library
 
 Array = TypeVar("Array")
 
@@ -47,7 +47,7 @@ def matmul(a: Array, b: Array, *, out: Array | None = None, gpu: int | None = No
         result, product = call.result(out, (left.rows, right.cols))
     else:
         result, right, product = _batches_and_vectors(call, a, b, out)
-    if gpu is None or gpu == call.device:
+    if gpu is None or as_count(gpu, "gpu") == call.device:
         context = call.context()
     elif call.device == CPU:
         context = context_on(gpu)

@@ -140,6 +140,18 @@ class NumPyArrays(EveryKind, unittest.TestCase):
         with self.assertRaises(RuntimeError):
             matkiln.matmul(integers(2, 2), integers(2, 2), gpu=99)
 
+    def test_the_stride_of_a_lone_record_is_ignored(self):
+        record = np.array([([1, 2, 3], 4)], "3f8,u1")
+        assert_array_equal(matkiln.copy(record["f0"]), [[1, 2, 3]])
+
+    def test_options_that_would_be_misread_are_refused(self):
+        for name, value in [("skip_rows", 2**32 + 1), ("skip_cols", -2), ("delimiter", "comma"), ("decimal", "·")]:
+            with self.subTest(name), self.assertRaisesRegex(ValueError, f"{name} is '?{value}"):
+                matkiln.load("unread.csv", **{name: value})
+        for gpu in (-2, 2**32 - 1):
+            with self.subTest(gpu), self.assertRaisesRegex(ValueError, f"gpu is {gpu}"):
+                matkiln.matmul(integers(2, 2), integers(2, 2), gpu=gpu)
+
     def test_loading(self):
         with tempfile.TemporaryDirectory() as folder:
             table, large = Path(folder, "table.csv"), Path(folder, "large.npy")
