@@ -21,7 +21,7 @@ static const struct {
     [DTYPE] = {READS | WRITES,
                {.name = "dtype",
                 .value_name = "TYPE",
-                .help = "the type to work in: f16, f32, f64, c64, c128, i8 to i64, u8 to u64 or bool"}},
+                .help = "the type to work in: f16, bf16, f32, f64, c64, c128, i8 to i64, u8 to u64 or bool"}},
     [SKIP_ROWS] = {READS,
                    {.name = "skip-rows", .value_name = "N", .help = "text input has N rows of titles and headers"}},
     [SKIP_COLS] = {READS, {.name = "skip-cols", .value_name = "N", .help = "text input has N columns of labels"}},
