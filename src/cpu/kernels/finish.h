@@ -31,6 +31,12 @@ KERNEL_INLINE void finish_rows(const mki_gemm *product, const mki_cpu_sums *sums
         for (int64_t i = 0; i < c.rows; i++) {
             for (int64_t j = 0; j < width; j += LANES) {
                 vector result = broadcast(pieces == 0 && beta.is_zero ? 0 : (real)-0.0); /* -0 changes no sum */
+                real *at = row_at(&c, p, i, parts) + j * stride;
+                /* The sum goes last: with complex scalars, its bound has no room for three more roundings. */
+                if (bias.data)
+                    result +=
+                        load_some(row_at(&bias, p, i, parts) + j * bias.col_stride, bias.col_stride, parts, width - j);
+                if (!beta.is_zero) result = add_scaled(&beta, load_some(at, stride, parts, width - j), result);
                 if (pieces > 0) {
                     const real *first = row_at(&sums->first, p, i, parts) + j;
                     vector sum = load_some(first, 1, parts, width - j);
@@ -38,11 +44,6 @@ KERNEL_INLINE void finish_rows(const mki_gemm *product, const mki_cpu_sums *sums
                         sum += load_some(first + piece * sums->piece_stride * parts, 1, parts, width - j);
                     result = add_scaled(&alpha, sum, result);
                 }
-                real *at = row_at(&c, p, i, parts) + j * stride;
-                if (!beta.is_zero) result = add_scaled(&beta, load_some(at, stride, parts, width - j), result);
-                if (bias.data)
-                    result +=
-                        load_some(row_at(&bias, p, i, parts) + j * bias.col_stride, bias.col_stride, parts, width - j);
                 store_some(at, stride, parts, width - j, result);
             }
         }
