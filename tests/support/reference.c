@@ -28,7 +28,7 @@ static double rounded(mk_dtype dtype, double x) {
 typedef struct {
     const double *values;
     int64_t non_zeros;
-    bool small_integers;
+    bool small_integers, finite;
 } line;
 
 static line *gather_rows(mk_matrix matrix, int64_t rows, int64_t batch) {
@@ -37,9 +37,10 @@ static line *gather_rows(mk_matrix matrix, int64_t rows, int64_t batch) {
 #pragma omp parallel for if (batch * rows * matrix.cols > WORTH_THREADS)
     for (int64_t index = 0; index < batch * rows; index++) {
         double *row = values + index * matrix.cols;
-        line gathered = {row, 0, true};
+        line gathered = {row, 0, true, true};
         for (int64_t l = 0; l < matrix.cols; l++) {
             row[l] = real_at(&matrix, index / rows, index % rows, l);
+            gathered.finite = gathered.finite && isfinite(row[l]);
             gathered.non_zeros += row[l] != 0;
             gathered.small_integers = gathered.small_integers && fabs(row[l]) <= 2048 && row[l] == (int)row[l];
         }
@@ -63,6 +64,19 @@ static line *gather_rows(mk_matrix matrix, int64_t rows, int64_t batch) {
 DEFINE_DOT(dot_f32, float, double, fabs)
 DEFINE_DOT(dot_f64, double, long double, fabsl)
 
+/* An Inf or a NaN decides the value. The finite terms matter only if they overflow, and so may cancel an Inf. */
+static dot_product dot_not_finite(const double *x, const double *y, int64_t k) {
+    double value = 0;
+    long double magnitude = 0;
+    for (int64_t l = 0; l < k; l++) {
+        if (isfinite(x[l]) && isfinite(y[l]))
+            magnitude += fabsl((long double)x[l] * y[l]);
+        else
+            value += x[l] * y[l];
+    }
+    return (dot_product){value, magnitude, value, false};
+}
+
 static reference compute_real(mk_matrix a, mk_matrix b, int64_t period) {
     reference sums = {NULL, mki_min(a.rows, period), mki_min(b.cols, period),
                       mki_min(mki_max(a.batch, b.batch), period), a.cols};
@@ -76,7 +90,9 @@ static reference compute_real(mk_matrix a, mk_matrix b, int64_t period) {
     for (int64_t index = 0; index < count; index++) {
         const line *x = &rows[index / sums.cols];
         const line *y = &cols[index / sums.cols / sums.rows * sums.cols + index % sums.cols];
-        dot_product sum = (a.dtype == MK_F32 ? dot_f32 : dot_f64)(x->values, y->values, sums.k);
+        dot_product sum = (!x->finite || !y->finite ? dot_not_finite
+                           : a.dtype == MK_F32      ? dot_f32
+                                                    : dot_f64)(x->values, y->values, sums.k);
         sum.exact = x->non_zeros <= 1 || y->non_zeros <= 1 ||
                     (x->small_integers && y->small_integers && sum.magnitude * unit < 1);
         sums.table[index] = sum;
@@ -145,35 +161,38 @@ static double error_of(const rules *rule, double found, long double expected, lo
 typedef struct {
     long double value, scale;
     double plain;
-    bool overflows;
+    long double peak; /* the largest magnitude on the way */
 } expectation;
 
 static void add_term(const rules *rule, expectation *total, double factor, const dot_product *term) {
     total->value += factor * term->value;
-    total->scale += fabs(factor) * term->magnitude;
+    if (isfinite(factor)) total->scale += fabs(factor) * term->magnitude;
     total->plain = rounded(rule->dtype, total->plain + rounded(rule->dtype, factor * term->plain));
-    total->overflows |= term->magnitude > rule->limits.largest || total->scale > rule->limits.largest;
+    if (term->magnitude > total->peak) total->peak = term->magnitude;
+    if (total->scale > total->peak) total->peak = total->scale;
 }
 
 static void add_number(const rules *rule, expectation *total, double factor, double number) {
-    add_term(rule, total, factor, &(dot_product){number, fabs(number), number, false});
+    add_term(rule, total, factor, &(dot_product){number, isfinite(number) ? fabs(number) : 0, number, false});
 }
 
 static verdict judge_number(const rules *rule, expectation wanted, bool exact, double found) {
     verdict result = {.expected = wanted.value, .found = found};
+    /* Rounding can carry a sum that is just short of the largest number beyond it. */
+    bool overflows = wanted.peak * (exact ? 1 : 1 + rule->bound * rule->limits.unit) > rule->limits.largest;
     if (!isfinite(wanted.value)) {
-        bool same = isnan(wanted.value) ? isnan(found) : found == wanted.value;
+        bool same = isnan(wanted.value) ? isnan(found) : found == wanted.value || (overflows && isnan(found));
         if (rule->alpha_imag != 0 || rule->beta_imag != 0 ? isfinite(found) : !same)
             result.fault = "a misplaced Inf or NaN";
         return result;
     }
     if (!isfinite(found)) {
-        if (!wanted.overflows) result.fault = "not finite, or never written";
+        if (!overflows) result.fault = "not finite, or never written";
         return result;
     }
     result.error = error_of(rule, found, wanted.value, wanted.scale);
     if (fabs(result.error) > rule->bound) result.fault = "beyond the bound";
-    if (exact && !wanted.overflows && found != wanted.plain) result.fault = "not correctly rounded";
+    if (exact && !overflows && found != wanted.plain) result.fault = "not correctly rounded";
     if (wanted.scale > 0) result.value = (double)(wanted.value / wanted.scale);
     if (isfinite(wanted.plain)) result.plain_error = error_of(rule, wanted.plain, wanted.value, wanted.scale);
     return result;
@@ -291,5 +310,6 @@ errors reference_judge_with(const reference *sums, double alpha, double beta, mk
         }
     }
     if (total.faults > 0) report_fault(&seen, total.first_fault, total.faults);
-    return (errors){summarise(total.found, total.value_squares), summarise(total.plain, total.value_squares)};
+    return (errors){summarise(total.found, total.value_squares), summarise(total.plain, total.value_squares),
+                    seen.rule.bound};
 }

@@ -4,7 +4,7 @@
 
 /* One element of a * b. */
 typedef struct {
-    long double value, magnitude; /* in higher precision; the magnitude is |a||b|'s */
+    long double value, magnitude; /* in higher precision; the magnitude is |a||b|'s, over the finite terms */
     double plain;                 /* by a sequential sum in the element type */
     bool exact;                   /* the contract promises the plain sum's value */
 } dot_product;
@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
     error_summary found, plain;
+    double bound;
 } errors;
 
 /* Fails the test unless every element of c keeps the bound, spreads Inf and NaN, and is exact where promised. */
