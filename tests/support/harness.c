@@ -19,14 +19,16 @@ typedef struct deferred {
     struct deferred *earlier;
 } deferred;
 
-static struct {
+typedef struct {
     jmp_buf end;
     const char *name;
     int failures;
     char case_name[512], skip_reason[256];
     deferred *latest;
     size_t deferred_count;
-} current;
+} test_state;
+
+static _Thread_local test_state current;
 
 const char *test_name(void) {
     return current.name;
@@ -111,7 +113,7 @@ bool test_status(const char *file, int line, const char *source, mk_status found
     return false;
 }
 
-static double seconds_now(void) {
+double test_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -122,10 +124,19 @@ static void run_to_its_end(test_function *run, const void *argument) {
     test_release_to(0);
 }
 
+bool test_apart(test_function *run, const void *argument) {
+    test_state outer = current;
+    current = (test_state){.name = outer.name};
+    run_to_its_end(run, argument);
+    bool passed = current.failures == 0 && !current.skip_reason[0];
+    current = outer;
+    return passed;
+}
+
 test_outcome test_run(const char *name, test_function *run, const void *argument) {
     memset(&current, 0, sizeof current);
     current.name = name;
-    double start = seconds_now();
+    double start = test_seconds();
     run_to_its_end(run, argument);
     if (current.failures > 0) {
         printf("FAIL %s (%d failed checks)\n", name, current.failures);
@@ -135,6 +146,6 @@ test_outcome test_run(const char *name, test_function *run, const void *argument
         printf("skip %s: %s\n", name, current.skip_reason);
         return TEST_SKIPPED;
     }
-    printf("ok   %s (%.2f s)\n", name, seconds_now() - start);
+    printf("ok   %s (%.2f s)\n", name, test_seconds() - start);
     return TEST_PASSED;
 }

@@ -47,7 +47,13 @@ void *test_alloc(size_t bytes);
 size_t test_mark(void);
 void test_release_to(size_t mark);
 
-/* Only the thread that runs the test may check, stop or skip. */
+/* On a clock that never goes back. */
+double test_seconds(void);
+
+/* Runs a part of a test, on any thread, with checks and deferred releases of its own. Returns whether it passed. */
+bool test_apart(test_function *run, const void *argument);
+
+/* Only the thread that runs the test, or such a part, may check, stop or skip. */
 void test_fail(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
 noreturn void test_stop(void);
 noreturn void test_skip(const char *format, ...) __attribute__((format(printf, 1, 2)));

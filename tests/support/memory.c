@@ -8,7 +8,27 @@
 #include "support/cuda_calls.h"
 #endif
 
+static _Thread_local mirror *mirrored;
+
+void memory_use_mirror(mirror *both) {
+    mirrored = both;
+}
+
+static void *take_from_mirror(size_t bytes) {
+    enum { ALIGNMENT = 256 }; /* as CUDA's allocators give */
+    size_t start = (mirrored->used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    REQUIRE(start + bytes <= mirrored->capacity);
+    mirrored->used = start + bytes;
+    return mirrored->on_gpu + start;
+}
+
+static void *on_host(const void *address) {
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)mirrored->on_gpu;
+    return offset < mirrored->capacity ? mirrored->on_host + offset : (void *)address;
+}
+
 void *memory_allocate(int device, size_t bytes) {
+    if (device != MK_CPU && mirrored) return take_from_mirror(bytes);
 #if MKI_WITH_CUDA
     if (device != MK_CPU) return gpu_allocate(bytes);
 #endif
@@ -19,9 +39,13 @@ void *memory_allocate(int device, size_t bytes) {
 }
 
 void memory_copy(int device, void *to, const void *from, size_t bytes) {
-    if (device == MK_CPU) memcpy(to, from, bytes);
+    if (device == MK_CPU)
+        memcpy(to, from, bytes);
+    else if (mirrored)
+        memcpy(on_host(to), on_host(from), bytes);
 #if MKI_WITH_CUDA
-    if (device != MK_CPU) gpu_copy(to, from, bytes);
+    else
+        gpu_copy(to, from, bytes);
 #endif
 }
 

@@ -1,6 +1,9 @@
 #include "support/targets.h"
 
 #include "core/context.h"
+#include "plan/fused_arithmetic.h"
+#include "plan/residue_guard.h"
+#include "plan/staged_work.h"
 
 #include <string.h>
 
@@ -30,6 +33,10 @@ static const target targets[] = {
     {"gpu/plain/f32", 0, MK_F32, GPU_ROUTES, .plain = true},
     {"gpu/portable/f32", 0, MK_F32, GPU_ROUTES | KERNEL_SETS, .kernels = "portable"},
     {"gpu/portable/f64", 0, MK_F64, GPU_ROUTES, .kernels = "portable"},
+    {"gpu/plain_route/f32", 0, MK_F32, SPARE_ROUTES, .route = "plain"},
+    {"gpu/plain_route/f64", 0, MK_F64, SPARE_ROUTES, .route = "plain"},
+    {"gpu/complex/f32", 0, MK_F32, SPARE_ROUTES, .route = "complex"},
+    {"gpu/complex/f64", 0, MK_F64, SPARE_ROUTES, .route = "complex"},
 };
 
 void target_register(const char *file, const char *name, unsigned groups, test_function *run) {
@@ -76,4 +83,18 @@ const target *target_with_new_context(const target *on) {
 void target_run(const target *row, target_test *test) {
     skip_without_hardware(row);
     test(target_with_new_context(row));
+}
+
+route_limits target_limits(const target *on) {
+    static const struct {
+        const char *route;
+        route_limits limits;
+    } table[] = {{"split", {MKI_SPLIT_LEAST_DEPTH, INT_MAX, INT_MAX}},
+                 {"fused", {MKI_FUSED_LEAST_DEPTH, INT_MAX, INT_MAX}},
+                 {"residue", {MKI_RESIDUE_LEAST_DEPTH, INT_MAX, INT_MAX}},
+                 {"shallow", {1, 64, INT_MAX}},
+                 {"vector", {1, INT_MAX, MKI_VECTOR_COLS}}};
+    for (size_t i = 0; on->route && i < COUNT(table); i++)
+        if (strcmp(table[i].route, on->route) == 0) return table[i].limits;
+    return (route_limits){1, INT_MAX, INT_MAX};
 }

@@ -12,6 +12,7 @@ enum {
     GUARDED_ROUTE = 1 << 7,   /* from narrower pieces, with a guard and repairs */
     RESIDUE_ROUTE = 1 << 14,  /* FP64 from 8-bit residues */
     TENSOR64_ROUTE = 1 << 11, /* every FP64 product takes the FP64 tensor cores */
+    SPARE_ROUTES = 1 << 15,   /* forces what EVERY_ROUTE reaches only by the planner's choice */
     EVERY_ROUTE = CPU_ROUTES | GPU_ROUTES,
     EVERY_DEVICE = THE_CPU | THE_GPU
 };
@@ -48,3 +49,10 @@ void target_run(const target *row, target_test *test);
 mk_status target_create_context(const target *on, mk_context **context);
 /* The same target with a context of its own, which lasts to the end of the test. */
 const target *target_with_new_context(const target *on);
+
+/* The real products that the target's forced route accepts. `narrow_side` bounds the lesser of m and n. */
+typedef struct {
+    int64_t least_k, most_k, narrow_side;
+} route_limits;
+
+route_limits target_limits(const target *on);

@@ -88,6 +88,8 @@ static void draw_lines(const product *wanted, mk_matrix lines, bool of_a) {
 
 /* Fills c or the bias. */
 static void draw_addend(const trial *run, mk_matrix to, uint64_t seed) {
+    const reference *sums = &run->sums;
+    if (sums->batch == 0) return; /* an empty product */
     int64_t parts = parts_of(to.dtype), cols = parts * to.cols;
     const mk_matrix by_part[] = {part_of(to, 0), part_of(to, parts - 1)};
     double most = (by_part[0].dtype == MK_F32 ? FLT_MAX : DBL_MAX) / 8;
@@ -95,7 +97,7 @@ static void draw_addend(const trial *run, mk_matrix to, uint64_t seed) {
     for (int64_t row = 0; row < to.batch * to.rows; row++) {
         int64_t p = row / to.rows, i = row % to.rows;
         for (int64_t j = 0; j < cols; j++) {
-            double size = fabs((double)reference_at(&run->sums, p, i, j)->value);
+            double size = fabs((double)reference_at(sums, p, i, j)->value);
             double factor = 2 * mki_random_value(MK_UNIFORM, MK_F64, seed, row * cols + j) - 1;
             set_real(&by_part[j & 1], p, i, parts == 2 ? j / 2 : j, factor * (size > 0 && size < most ? size : 1));
         }
@@ -136,7 +138,7 @@ void trial_refill(trial *run, const char *family_name) {
     send_operands(run);
 }
 
-trial trial_prepare(const target *on, product wanted) {
+trial trial_allocate(const target *on, product wanted) {
     trial run = {.wanted = wanted, .context = on->context};
     mk_dtype dtype = !wanted.is_complex ? on->dtype : mki_real_dtype(on->dtype) == MK_F32 ? MK_C64 : MK_C128;
     run.a = operand_create(wanted.host_a ? MK_CPU : on->device, dtype, wanted.a, wanted.m, wanted.k,
@@ -148,6 +150,11 @@ trial trial_prepare(const target *on, product wanted) {
         run.bias = operand_create(wanted.host_bias ? MK_CPU : on->device, dtype, wanted.bias_layout,
                                   wanted.bias == BIAS_OF_ROWS ? wanted.m : 1,
                                   wanted.bias == BIAS_OF_COLS ? wanted.n : 1, wanted.one_bias ? 1 : wanted.batch);
+    return run;
+}
+
+trial trial_prepare(const target *on, product wanted) {
+    trial run = trial_allocate(on, wanted);
     trial_refill(&run, wanted.family);
     return run;
 }

@@ -43,6 +43,8 @@ typedef struct {
 /* c is poison if beta = 0. Otherwise it is about as large as the product, like the bias, so that none hides the errors
  * of another. */
 trial trial_prepare(const target *on, product wanted);
+/* Only the operands, full of poison, for a test that fills them itself and then calls trial_update. */
+trial trial_allocate(const target *on, product wanted);
 /* Draws new contents for the same operands. */
 void trial_refill(trial *run, const char *family_name);
 /* Takes up what the test changed in a.before, b.before, c.before and bias.before. */
