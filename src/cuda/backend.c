@@ -13,7 +13,7 @@ static mk_status allocate(int device, size_t bytes, void **memory) {
     MKI_TRY(mki_cuda_enter(device, &visit));
     mk_status status = mki_cuda_status(cudaMalloc(memory, bytes), "allocating");
     size_t available = 0, total = 0;
-    if (status == MK_NO_MEMORY && cudaMemGetInfo(&available, &total) == cudaSuccess)
+    if (status == MK_NO_MEMORY && mki_cuda_worked(cudaMemGetInfo(&available, &total)))
         mki_record_error("no memory for %zu bytes on cuda:%d, which has %zu free", bytes, device, available);
     return mki_cuda_leave(&visit, status);
 }
@@ -21,7 +21,7 @@ static mk_status allocate(int device, size_t bytes, void **memory) {
 static void release(int device, void *memory) {
     mki_visit visit;
     if (mki_cuda_enter(device, &visit) != MK_OK) return;
-    (void)cudaFree(memory);
+    (void)mki_cuda_worked(cudaFree(memory));
     (void)mki_cuda_leave(&visit, MK_OK);
 }
 

@@ -4,42 +4,49 @@
 #include "cuda/kernels/kernels.h"
 
 #include <cuda.h>
-#include <pthread.h>
 #include <stdio.h>
 
 enum { OLDEST_CAPABILITY = 75, HOPPER = 90 };
 
+bool mki_cuda_worked(cudaError_t error) {
+    if (error != cudaSuccess) (void)cudaGetLastError();
+    return error == cudaSuccess;
+}
+
 mk_status mki_cuda_status(cudaError_t error, const char *doing) {
-    if (error == cudaSuccess) return MK_OK;
-    (void)cudaGetLastError(); /* reported here, so that it does not surface in the caller's own checks */
+    if (mki_cuda_worked(error)) return MK_OK;
     return MKI_FAIL(error == cudaErrorMemoryAllocation ? MK_NO_MEMORY : MK_DEVICE_ERROR, "CUDA failed while %s: %s",
                     doing, cudaGetErrorString(error));
 }
 
 int mki_cuda_device_count(void) {
     int count = 0;
-    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+    return mki_cuda_worked(cudaGetDeviceCount(&count)) ? count : 0;
 }
 
 static int attribute(int device, enum cudaDeviceAttr name) {
     int value = 0;
-    return cudaDeviceGetAttribute(&value, name, device) == cudaSuccess ? value : 0;
+    return mki_cuda_worked(cudaDeviceGetAttribute(&value, name, device)) ? value : 0;
 }
 
-static int capability_of(int device) {
-    return 10 * attribute(device, cudaDevAttrComputeCapabilityMajor) +
-           attribute(device, cudaDevAttrComputeCapabilityMinor);
+static mk_status read_capability(int device, int *capability) {
+    int major = 0, minor = 0;
+    cudaError_t error = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+    if (!error) error = cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
+    *capability = 10 * major + minor;
+    return mki_cuda_status(error, "reading the device's properties");
 }
 
 int mki_cuda_current_device(void) {
-    int device = 0;
-    bool exists = mki_cuda_device_count() > 0 && cudaGetDevice(&device) == cudaSuccess;
-    return exists && capability_of(device) >= OLDEST_CAPABILITY ? device : MK_CPU;
+    int device = 0, capability = 0;
+    bool exists = mki_cuda_device_count() > 0 && mki_cuda_worked(cudaGetDevice(&device));
+    return exists && read_capability(device, &capability) == MK_OK && capability >= OLDEST_CAPABILITY ? device : MK_CPU;
 }
 
 mk_status mki_cuda_require_device(int device) {
-    int count = 0;
+    int count = 0, capability = 0;
     cudaError_t error = cudaGetDeviceCount(&count);
+    (void)mki_cuda_worked(error);
     if (error == cudaErrorInsufficientDriver)
         return MKI_FAIL(MK_NO_DEVICE, "there is no cuda:%d: the NVIDIA driver is missing, or too old for CUDA %d",
                         device, CUDART_VERSION / 1000);
@@ -48,7 +55,7 @@ mk_status mki_cuda_require_device(int device) {
     if (device >= count)
         return MKI_FAIL(MK_NO_DEVICE, "there is no cuda:%d: this machine has %d GPU%s", device, count,
                         count == 1 ? "" : "s");
-    int capability = capability_of(device);
+    MKI_TRY(read_capability(device, &capability));
     if (capability < OLDEST_CAPABILITY)
         return MKI_FAIL(MK_NO_DEVICE, "cuda:%d has compute capability %d.%d, and matkiln needs 7.5 or later", device,
                         capability / 10, capability % 10);
@@ -80,36 +87,34 @@ mk_status mki_cuda_read_facts(int device, mki_gpu_facts *facts) {
     return mki_cuda_status(mki_count_block_pairs(device, &facts->block_pairs), "loading the kernels");
 }
 
-/* Going back by cudaSetDevice would create a context on GPU 0 in a process that never uses it. */
-static struct {
+/* Going back by cudaSetDevice would create a context on GPU 0 in a process that never uses it. Each thread looks
+ * these up until it has them, so that a failure does not last. */
+static _Thread_local struct {
     CUresult (*get)(CUcontext *context);
     CUresult (*set)(CUcontext context);
     CUresult (*identify)(CUcontext context, unsigned long long *id);
 } current_context;
 
-static void find_driver_functions(void) {
-    (void)cudaGetDriverEntryPointByVersion("cuCtxGetId", (void **)&current_context.identify, 12000, 0, NULL);
-    (void)cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", (void **)&current_context.get, 12000, 0, NULL);
-    (void)cudaGetDriverEntryPointByVersion("cuCtxSetCurrent", (void **)&current_context.set, 12000, 0, NULL);
-}
-
-static void need_driver_functions(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, find_driver_functions);
+static bool find_in_driver(const char *name, void **function) {
+    if (!*function) (void)mki_cuda_worked(cudaGetDriverEntryPointByVersion(name, function, 12000, 0, NULL));
+    return *function;
 }
 
 uint64_t mki_cuda_driver_context_id(void) {
-    need_driver_functions();
     unsigned long long id = 0;
-    return current_context.identify && current_context.identify(NULL, &id) == CUDA_SUCCESS ? id : 0;
+    if (!find_in_driver("cuCtxGetId", (void **)&current_context.identify)) return 0;
+    return current_context.identify(NULL, &id) == CUDA_SUCCESS ? id : 0;
 }
 
 static cudaError_t switch_to(int device, mki_visit *visit) {
-    need_driver_functions();
-    if (!current_context.get || !current_context.set || current_context.get(&visit->callers_context) != CUDA_SUCCESS)
+    if (!find_in_driver("cuCtxGetCurrent", (void **)&current_context.get) ||
+        !find_in_driver("cuCtxSetCurrent", (void **)&current_context.set) ||
+        current_context.get(&visit->callers_context) != CUDA_SUCCESS)
         return cudaErrorInitializationError;
-    visit->switched = true;
-    return cudaSetDevice(device);
+    cudaError_t error = cudaSetDevice(device);
+    if (error) (void)current_context.set(visit->callers_context);
+    visit->switched = !error;
+    return error;
 }
 
 mk_status mki_cuda_enter(int device, mki_visit *visit) {
@@ -118,12 +123,12 @@ mk_status mki_cuda_enter(int device, mki_visit *visit) {
     cudaError_t error = cudaGetDevice(&current);
     if (error == cudaSuccess && current != device) error = switch_to(device, visit);
     MKI_TRY(mki_cuda_status(error, "selecting the device"));
-    (void)cudaThreadExchangeStreamCaptureMode(&visit->callers_mode);
+    (void)mki_cuda_worked(cudaThreadExchangeStreamCaptureMode(&visit->callers_mode));
     return MK_OK;
 }
 
 mk_status mki_cuda_leave(mki_visit *visit, mk_status status) {
-    (void)cudaThreadExchangeStreamCaptureMode(&visit->callers_mode);
+    (void)mki_cuda_worked(cudaThreadExchangeStreamCaptureMode(&visit->callers_mode));
     if (visit->switched) (void)current_context.set(visit->callers_context);
     return status;
 }

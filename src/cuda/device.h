@@ -1,6 +1,6 @@
 /* GPUs: which exist, what they are like, and making one current for the length of a call. */
 #pragma once
-#include "matkiln.h"
+#include "core/error.h"
 #include "plan/gpu_facts.h"
 
 #include <cuda_runtime_api.h>
@@ -13,11 +13,17 @@ mk_status mki_cuda_describe_device(int device, mk_device_info *info);
 /* The device must be current. */
 mk_status mki_cuda_read_facts(int device, mki_gpu_facts *facts);
 
-/* Of the thread's current driver context. A device reset changes it. */
+/* Of the thread's current driver context. A device reset changes it. 0 if unknown. */
 uint64_t mki_cuda_driver_context_id(void);
 
 /* Turns a CUDA result into a status, with a message that says what we were `doing`. */
 mk_status mki_cuda_status(cudaError_t error, const char *doing);
+/* For a call whose failure can be borne: true if it succeeded. Leaves nothing for the caller's cudaGetLastError. */
+bool mki_cuda_worked(cudaError_t error);
+/* For a call that has changed its output: MK_NO_MEMORY would promise that it had not, so it becomes MK_DEVICE_ERROR. */
+static inline mk_status mki_after_writing(mk_status status) {
+    return status == MK_NO_MEMORY ? MKI_FAIL(MK_DEVICE_ERROR, "%s, after writing began", mk_last_error()) : status;
+}
 
 /* Between enter and leave the device is current, and a graph capture in progress permits our set-up calls. */
 typedef struct {

@@ -44,9 +44,9 @@ mk_status mki_need_scratch(const mk_context *context, mki_host_staging *staging)
 }
 
 static void release_lane(const mki_lane *lane) {
-    if (lane->stream) (void)cudaStreamDestroy(lane->stream);
+    if (lane->stream) (void)mki_cuda_worked(cudaStreamDestroy(lane->stream));
     for (int i = 0; i < MKI_BUFFERS; i++)
-        if (lane->buffers[i].pinned) (void)cudaFreeHost(lane->buffers[i].pinned);
+        if (lane->buffers[i].pinned) (void)mki_cuda_worked(cudaFreeHost(lane->buffers[i].pinned));
 }
 
 void mki_release_staging(mk_context *context) {
@@ -56,8 +56,8 @@ void mki_release_staging(mk_context *context) {
     release_lane(&staging->up);
     release_lane(&staging->down);
     for (int i = 0; i < EVENTS; i++)
-        if (*event_at(staging, i)) (void)cudaEventDestroy(*event_at(staging, i));
-    if (staging->scratch) (void)cudaFree(staging->scratch);
+        if (*event_at(staging, i)) (void)mki_cuda_worked(cudaEventDestroy(*event_at(staging, i)));
+    if (staging->scratch) (void)mki_cuda_worked(cudaFree(staging->scratch));
     free(staging);
     gpu->staging = NULL;
 }

@@ -15,8 +15,12 @@ static cudaError_t create_pool(int device, cudaMemPool_t *pool) {
     cudaMemPool_t created = NULL;
     cudaError_t error = cudaMemPoolCreate(&created, &properties);
     if (error != cudaSuccess) return error;
-    *pool = created;
-    return cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &keep);
+    error = cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &keep);
+    if (error == cudaSuccess)
+        *pool = created;
+    else
+        (void)cudaMemPoolDestroy(created);
+    return error;
 }
 
 void *mki_take_workspace(mk_context *context, size_t bytes) {
@@ -26,9 +30,7 @@ void *mki_take_workspace(mk_context *context, size_t bytes) {
     void *workspace = NULL;
     cudaError_t error = gpu->pool ? cudaSuccess : create_pool(context->device, &gpu->pool);
     if (error == cudaSuccess) error = cudaMallocFromPoolAsync(&workspace, bytes, gpu->pool, context->stream);
-    if (error == cudaSuccess) return workspace;
-    (void)cudaGetLastError();
-    return NULL;
+    return mki_cuda_worked(error) ? workspace : NULL;
 }
 
 mk_status mki_return_workspace(mk_context *context, void *workspace) {
@@ -45,5 +47,5 @@ mk_status mki_trim_workspace(mk_context *context) {
 
 void mki_close_workspace(mk_context *context) {
     const mki_gpu *gpu = context->state;
-    if (gpu->pool) (void)cudaMemPoolDestroy(gpu->pool); /* takes effect once queued frees are done */
+    if (gpu->pool) (void)mki_cuda_worked(cudaMemPoolDestroy(gpu->pool)); /* takes effect once queued frees are done */
 }

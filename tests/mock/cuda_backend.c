@@ -29,6 +29,10 @@ uint64_t mki_cuda_driver_context_id(void) {
     return 1 + (uint64_t)mock_gpu.resets;
 }
 
+bool mki_cuda_worked(cudaError_t error) {
+    return error == cudaSuccess;
+}
+
 mk_status mki_cuda_status(cudaError_t error, const char *doing) {
     if (error == cudaSuccess) return MK_OK;
     return MKI_FAIL(error == cudaErrorMemoryAllocation ? MK_NO_MEMORY : MK_DEVICE_ERROR, "failed while %s", doing);
