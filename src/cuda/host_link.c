@@ -43,7 +43,7 @@ static bool is_run(mk_matrix part) {
 
 static bool is_pinned(const void *address) {
     struct cudaPointerAttributes attributes;
-    return cudaPointerGetAttributes(&attributes, address) == cudaSuccess && attributes.type == cudaMemoryTypeHost;
+    return mki_cuda_worked(cudaPointerGetAttributes(&attributes, address)) && attributes.type == cudaMemoryTypeHost;
 }
 
 static cudaError_t send(const mki_link *link, mk_matrix from, mk_matrix to) {
@@ -150,9 +150,8 @@ mk_status mki_finish_downloads(mki_link *link, int64_t left) {
 /* ---- Up ---- */
 
 static bool is_pending(cudaEvent_t event) {
-    if (cudaEventQuery(event) != cudaErrorNotReady) return false;
-    (void)cudaGetLastError();
-    return true;
+    cudaError_t error = cudaEventQuery(event);
+    return !mki_cuda_worked(error) && error == cudaErrorNotReady;
 }
 
 /* Uploads come first, since products wait for them. Downloads get the time in which every buffer is full. */
@@ -205,7 +204,7 @@ mk_status mki_close_link(mki_link *link, mk_status status) {
     const cudaStream_t streams[] = {link->context->stream, link->up, link->down};
     for (int i = 0; i < (link->up == link->down ? 1 : 3); i++) {
         cudaError_t error = cudaStreamSynchronize(streams[i]);
-        if (status == MK_OK) status = mki_cuda_status(error, "running the queued work");
+        if (!mki_cuda_worked(error) && status == MK_OK) status = mki_cuda_status(error, "running the queued work");
     }
     return status;
 }
