@@ -18,11 +18,12 @@ static mk_status allocate(int device, size_t bytes, void **memory) {
     return mki_cuda_leave(&visit, status);
 }
 
+/* Freeing has no second chance, so it goes ahead even if the device cannot be made current. */
 static void release(int device, void *memory) {
     mki_visit visit;
-    if (mki_cuda_enter(device, &visit) != MK_OK) return;
+    bool entered = mki_cuda_enter(device, &visit) == MK_OK;
     (void)mki_cuda_worked(cudaFree(memory));
-    (void)mki_cuda_leave(&visit, MK_OK);
+    if (entered) (void)mki_cuda_leave(&visit, MK_OK);
 }
 
 static mk_status open_gpu(mk_context *context) {
@@ -43,11 +44,12 @@ static mk_status open_gpu(mk_context *context) {
 
 static void close_gpu(mk_context *context) {
     mki_visit visit;
-    if (mki_cuda_enter(context->device, &visit) == MK_OK) {
-        mki_release_staging(context);
-        mki_close_workspace(context);
-        (void)mki_cuda_leave(&visit, MK_OK);
-    }
+    bool entered = mki_cuda_enter(context->device, &visit) == MK_OK;
+    const mki_gpu *gpu = context->state;
+    if (gpu->staging) (void)mki_cuda_worked(cudaFree(NULL)); /* gives this thread a driver context to compare */
+    mki_release_staging(context);
+    mki_close_workspace(context);
+    if (entered) (void)mki_cuda_leave(&visit, MK_OK);
     free(context->state);
 }
 

@@ -49,15 +49,21 @@ static void release_lane(const mki_lane *lane) {
         if (lane->buffers[i].pinned) (void)mki_cuda_worked(cudaFreeHost(lane->buffers[i].pinned));
 }
 
-void mki_release_staging(mk_context *context) {
-    mki_gpu *gpu = context->state;
-    mki_host_staging *staging = gpu->staging;
-    if (!staging) return;
+bool mki_staging_is_lost(const mki_gpu *gpu, uint64_t driver_context_id) {
+    return gpu->staging && driver_context_id && gpu->driver_context_id && driver_context_id != gpu->driver_context_id;
+}
+
+static void release_pieces(mki_host_staging *staging) {
     release_lane(&staging->up);
     release_lane(&staging->down);
     for (int i = 0; i < EVENTS; i++)
         if (*event_at(staging, i)) (void)mki_cuda_worked(cudaEventDestroy(*event_at(staging, i)));
     if (staging->scratch) (void)mki_cuda_worked(cudaFree(staging->scratch));
-    free(staging);
+}
+
+void mki_release_staging(mk_context *context) {
+    mki_gpu *gpu = context->state;
+    if (gpu->staging && !mki_staging_is_lost(gpu, mki_cuda_driver_context_id())) release_pieces(gpu->staging);
+    free(gpu->staging);
     gpu->staging = NULL;
 }

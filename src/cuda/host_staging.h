@@ -29,5 +29,7 @@ static inline int64_t mki_part_bytes(const mk_context *context) {
 mk_status mki_need_staging(mk_context *context, mki_host_staging **staging);
 mk_status mki_need_pinned(const mk_context *context, mki_buffer *buffer);
 mk_status mki_need_scratch(const mk_context *context, mki_host_staging *staging);
+/* After a device reset its handles dangle, and its addresses may be someone else's. */
+bool mki_staging_is_lost(const mki_gpu *gpu, uint64_t driver_context_id);
 /* Frees it all. No call leaves work queued that uses it. */
 void mki_release_staging(mk_context *context);

@@ -10,10 +10,10 @@ mk_status mki_cuda_wait(mk_context *context) {
     MKI_TRY(mki_cuda_status(cudaStreamSynchronize(context->stream), "running the queued work"));
     mki_gpu *gpu = context->state;
     uint64_t id = mki_cuda_driver_context_id();
-    if (gpu->staging && id != gpu->driver_context_id)
+    if (mki_staging_is_lost(gpu, id))
         return MKI_FAIL(MK_DEVICE_ERROR, "the device was reset or its CUDA context replaced, and this context's pinned "
                                          "buffers went with it: create another");
-    gpu->driver_context_id = id;
+    if (id) gpu->driver_context_id = id;
     return MK_OK;
 }
 
