@@ -39,6 +39,7 @@ struct mk_context {
     int device;
     int threads; /* 0 for the default */
     bool plain;
+    bool c_is_a_copy; /* of a block in host memory, so a product that fails halfway has spoiled nothing */
     struct CUstream_st *stream;
     size_t workspace_limit;
     void *lent_workspace;

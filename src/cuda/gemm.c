@@ -13,11 +13,12 @@ static mki_gpu_terms terms_of(const mk_context *context) {
                            context->forced.route};
 }
 
-static cudaError_t run_split(const mki_queue *queue, const mki_gemm *block, void *workspace) {
+static cudaError_t run_split(const mki_queue *queue, const mki_gemm *block, void *workspace, bool *wrote) {
     mki_split_work work;
     (void)mki_lay_out_split(block, queue->facts, workspace, &work);
     cudaError_t error = mki_launch_split_operands(queue, &work, mki_segments_per_block(&work, queue->facts));
     if (!error) error = mki_launch_split_product(queue, &work);
+    *wrote |= !error;
     if (!error && mki_cut_pairs(&work.tiling) > 0) error = mki_launch_split_pieces(queue, &work);
     if (!error) error = mki_launch_repair(queue, block, &work.tiling, &work.repairs);
     return error;
@@ -40,7 +41,7 @@ static cudaError_t run_staged(const mki_queue *queue, const mki_gpu_plan *plan, 
     return mki_launch_add_pieces(queue, block, mki_pieces_view(block, plan->tile.pieces, workspace));
 }
 
-static cudaError_t run_residue(const mki_queue *queue, const mki_gemm *block, void *workspace) {
+static cudaError_t run_residue(const mki_queue *queue, const mki_gemm *block, void *workspace, bool *wrote) {
     mki_residue_work work;
     (void)mki_lay_out_residue(block, queue->facts, workspace, &work);
     cudaError_t error = mki_launch_residue_reset(queue, &work);
@@ -52,42 +53,45 @@ static cudaError_t run_residue(const mki_queue *queue, const mki_gemm *block, vo
     for (int first = 0; first < work.tiling.whole_pairs && !error; first += work.round_pairs) {
         error = mki_launch_residue_product(queue, &work, mki_round_from(&work, first));
         if (!error) error = mki_launch_residue_store(queue, &work, mki_round_from(&work, first));
+        *wrote |= !error;
     }
     if (!error) error = mki_launch_repair(queue, block, &work.repair_tiling, &work.repairs);
     return error;
 }
 
 static cudaError_t run_tensor64(const mki_queue *queue, const mki_gpu_plan *plan, const mki_gemm *block,
-                                void *workspace) {
+                                void *workspace, bool *wrote) {
     mki_tensor64_work work = mki_lay_out_tensor64(block, plan, workspace);
+    *wrote |= work.tiling.whole_tiles > 0 && work.tiling.cut_tiles > 0; /* two launches, and the first writes c */
     return mki_launch_tensor64_gemm(queue, &work);
 }
 
 static cudaError_t run_block(const mki_queue *queue, const mki_gpu_terms *terms, const mki_gpu_plan *plan,
-                             const mki_gemm *block, void *workspace) {
+                             const mki_gemm *block, void *workspace, bool *wrote) {
     switch (plan->route) {
     case MKI_ROUTE_TINY: return mki_launch_tiny_gemm(queue, block, mki_lay_out_tiny(block));
     case MKI_ROUTE_SHALLOW:
     case MKI_ROUTE_VECTOR:
     case MKI_ROUTE_STREAM:
     case MKI_ROUTE_FUSED: return run_staged(queue, plan, block, workspace);
-    case MKI_ROUTE_RESIDUE: return run_residue(queue, block, workspace);
-    case MKI_ROUTE_SPLIT: return run_split(queue, block, workspace);
-    case MKI_ROUTE_TENSOR64: return run_tensor64(queue, plan, block, workspace);
+    case MKI_ROUTE_RESIDUE: return run_residue(queue, block, workspace, wrote);
+    case MKI_ROUTE_SPLIT: return run_split(queue, block, workspace, wrote);
+    case MKI_ROUTE_TENSOR64: return run_tensor64(queue, plan, block, workspace, wrote);
     case MKI_ROUTE_COMPLEX: return mki_launch_complex_gemm(queue, block, mki_lanes_per_element(block, queue->facts));
-    case MKI_ROUTE_PACKED: return mki_run_packed(queue, terms, block, workspace);
+    case MKI_ROUTE_PACKED: return mki_run_packed(queue, terms, block, workspace, wrote);
     default: return mki_launch_plain_gemm(queue, block);
     }
 }
 
 cudaError_t mki_run_plan(const mki_queue *queue, const mki_gpu_terms *terms, const mki_gpu_plan *plan,
-                         const mki_gemm *product, void *workspace) {
+                         const mki_gemm *product, void *workspace, bool *wrote) {
     mki_gpu_terms granted = *terms;
     granted.workspace_limit = plan->workspace_bytes;
     cudaError_t error = cudaSuccess;
     for (int64_t index = 0, blocks = mki_count_blocks(product, plan); index < blocks && !error; index++) {
         mki_gemm block = blocks == 1 ? *product : mki_block_at(product, plan, index);
-        error = run_block(queue, &granted, plan, &block, workspace);
+        error = run_block(queue, &granted, plan, &block, workspace, wrote);
+        *wrote |= !error;
     }
     return error;
 }
@@ -103,9 +107,11 @@ mk_status mki_cuda_gemm(mk_context *context, const mki_gemm *product) {
     }
 
     mki_queue queue = mki_queue_of(context);
-    cudaError_t error = mki_run_plan(&queue, &terms, &plan, product, workspace);
+    bool wrote = false;
+    cudaError_t error = mki_run_plan(&queue, &terms, &plan, product, workspace, &wrote);
     mk_status returned = workspace ? mki_return_workspace(context, workspace) : MK_OK;
-    return error ? mki_cuda_status(error, "launching a product") : returned;
+    mk_status status = error ? mki_cuda_status(error, "launching a product") : returned;
+    return wrote && !context->c_is_a_copy ? mki_after_writing(status) : status;
 }
 
 void mki_cuda_plan_gemm(mk_context *context, const mki_gemm *product, mk_plan_info *info) {

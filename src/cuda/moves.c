@@ -68,13 +68,22 @@ mk_status mki_cuda_join(mk_context *context, const mki_join *join) {
     return launch_parts(context, join->to, &list, &done);
 }
 
-static mk_status copy_step(void *context, mk_matrix from, mk_matrix to) {
-    return mki_cuda_copy(context, from, to);
+typedef struct {
+    mki_queue queue;
+    bool has_begun;
+} permutation;
+
+static mk_status take_step(permutation *job, cudaError_t error) {
+    job->has_begun |= !error;
+    return launched(error);
 }
 
-static mk_status cells_step(void *context, const mki_cells *cells) {
-    mki_queue queue = mki_queue_of(context);
-    return launched(mki_launch_cell_transpose(&queue, cells));
+static mk_status copy_step(void *job, mk_matrix from, mk_matrix to) {
+    return take_step(job, mki_launch_copy(&((permutation *)job)->queue, from, to));
+}
+
+static mk_status cells_step(void *job, const mki_cells *cells) {
+    return take_step(job, mki_launch_cell_transpose(&((permutation *)job)->queue, cells));
 }
 
 static mk_status transpose_with_scratch(mk_context *context, mk_matrix matrices) {
@@ -84,9 +93,11 @@ static mk_status transpose_with_scratch(mk_context *context, mk_matrix matrices)
         void *scratch = mki_take_workspace(context, plan.scratch_bytes);
         refused = plan.scratch_bytes;
         if (!scratch) continue;
-        mk_status status = mki_run_in_place(&plan, scratch, &(mki_in_place_steps){context, copy_step, cells_step});
+        permutation job = {mki_queue_of(context)};
+        mk_status status = mki_run_in_place(&plan, scratch, &(mki_in_place_steps){&job, copy_step, cells_step});
         mk_status returned = mki_return_workspace(context, scratch);
-        return status != MK_OK ? status : returned;
+        if (status == MK_OK) status = returned;
+        return job.has_begun ? mki_after_writing(status) : status;
     }
     if (refused > 0)
         return MKI_FAIL(MK_NO_MEMORY, "no memory on %s for %zu bytes of scratch to transpose %s in place",
