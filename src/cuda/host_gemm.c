@@ -69,6 +69,7 @@ mk_status mki_cuda_host_gemm(mk_context *context, const mki_gemm *product) {
     void *slots = take_slots(context, product, &plan);
 
     mk_context inner = inner_context(context, workspace_for_slots(context, &plan));
+    inner.c_is_a_copy = plan.slots[MKI_C] > 0;
     bool wrote_to_device = false;
     mk_status status =
         mki_queue_host_steps(&link, &inner, product, &plan, slots ? slots : link.staging->scratch, &wrote_to_device);

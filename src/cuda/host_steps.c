@@ -92,7 +92,8 @@ static mk_status run_step(pipeline *line, mk_context *inner, mki_host_step step)
     MKI_TRY(mki_cuda_status(cudaEventRecord(link->staging->uploaded, link->up), "ordering a product"));
     MKI_TRY(mki_cuda_status(cudaStreamWaitEvent(inner->stream, link->staging->uploaded, 0), "ordering a product"));
     MKI_TRY(inner->backend->gemm(inner, &step.block));
-    return mki_cuda_status(cudaEventRecord(end_of_step(line, line->step), inner->stream), "ordering a product");
+    cudaError_t error = cudaEventRecord(end_of_step(line, line->step), inner->stream);
+    return mki_after_writing(mki_cuda_status(error, "ordering a product"));
 }
 
 mk_status mki_queue_host_steps(mki_link *link, mk_context *inner, const mki_gemm *product, const mki_host_plan *plan,
