@@ -20,9 +20,11 @@ template <typename Number> char *print(char *text, Number value) {
 /* from_chars tells that a number is out of range, but not at which end. */
 [[gnu::cold, gnu::noinline]] bool underflows(const char *text, const char *end, double *value) {
     static locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
-    char *copy = strndup(text, static_cast<size_t>(end - text));
+    size_t length = static_cast<size_t>(end - text);
+    char room[2048] = ""; /* a failed allocation would pass for an overflow, so no sensible number needs one */
+    char *copy = length < sizeof room ? static_cast<char *>(memcpy(room, text, length)) : strndup(text, length);
     *value = copy && plain ? strtod_l(copy, nullptr, plain) : INFINITY;
-    free(copy);
+    if (copy != room) free(copy);
     return std::isfinite(*value);
 }
 
