@@ -1,9 +1,8 @@
 /* The library among the caller's threads and processes. */
+#include "support/mixed_calls.h"
 #include "support/process.h"
-#include "support/trial.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,17 +75,6 @@ TEST(each_thread_has_its_own_last_error) {
     CHECK_TEXT(mk_last_error(), "info is null");
 }
 
-static int64_t resident_bytes(void) {
-    char text[128] = "";
-    FILE *file = fopen("/proc/self/statm", "r");
-    if (!file) SKIP("the system does not report its memory");
-    CHECK(fgets(text, sizeof text, file));
-    CHECK(fclose(file) == 0);
-    const char *second_field = strchr(text, ' ');
-    REQUIRE(second_field);
-    return strtoll(second_field, NULL, 10) * sysconf(_SC_PAGESIZE);
-}
-
 static void run_short_threads(job *work, int count) {
     for (int i = 0; i < count; i++) {
         pthread_t thread;
@@ -100,12 +88,26 @@ TEST_ON(THE_CPU, short_threads_leave_memory_flat) {
     job work = {on, trial_prepare(on, product_of(64, 64, 64)), 1, MK_OK};
     run_short_threads(&work, 200);
     trial_judge(&work.run);
-#ifdef __SANITIZE_ADDRESS__
-    SKIP("AddressSanitizer holds on to freed memory, and looks for leaks itself");
-#endif
-    int64_t before = resident_bytes();
+    int64_t before = process_resident_bytes();
     run_short_threads(&work, 10000);
-    int64_t growth = resident_bytes() - before;
+    int64_t growth = process_resident_bytes() - before;
+    CHECK_THAT(growth < 4 << 20, "memory grew by %lld bytes", (long long)growth);
+}
+
+TEST_ON(THE_CPU, sixteen_threads_make_mixed_calls) {
+    mixer *mixers[16];
+    for (size_t i = 0; i < COUNT(mixers); i++) mixers[i] = mixer_prepare(on, i);
+    for (size_t i = 0; i < COUNT(mixers); i++) mixer_start(mixers[i], 300);
+    for (size_t i = 0; i < COUNT(mixers); i++) mixer_finish(mixers[i]);
+}
+
+TEST_ON(THE_CPU, a_hundred_thousand_calls_leave_memory_flat) {
+    mixer *mix = mixer_prepare(on, 0);
+    REQUIRE_OK(mk_set_threads(mix->on->context, 1));
+    mixer_run(mix, 5000);
+    int64_t before = process_resident_bytes();
+    mixer_run(mix, 100000);
+    int64_t growth = process_resident_bytes() - before;
     CHECK_THAT(growth < 4 << 20, "memory grew by %lld bytes", (long long)growth);
 }
 

@@ -14,6 +14,9 @@ typedef struct {
 
 extern mock_counts mock_gpu;
 
+/* The device of idle_gpu.c. */
+#define IDLE_GPU_NAME "Idle mock"
+
 struct CUstream_st;
 /* Queues run(job), with a copy of the job. */
 void mock_enqueue(struct CUstream_st *stream, void (*run)(void *job), const void *job, size_t job_bytes);

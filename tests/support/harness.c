@@ -23,7 +23,7 @@ typedef struct {
     jmp_buf end;
     const char *name;
     int failures;
-    char case_name[512], skip_reason[256];
+    char case_name[512], setting[256], skip_reason[256];
     deferred *latest;
     size_t deferred_count;
 } test_state;
@@ -38,6 +38,13 @@ void test_case(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(current.case_name, sizeof current.case_name, format, arguments);
+    va_end(arguments);
+}
+
+void test_setting(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(current.setting, sizeof current.setting, format, arguments);
     va_end(arguments);
 }
 
@@ -79,6 +86,7 @@ void test_fail(const char *file, int line, const char *format, ...) {
     va_end(arguments);
     printf("\n");
     if (current.case_name[0]) printf("    in the case %s\n", current.case_name);
+    if (current.setting[0]) printf("    during %s\n", current.setting);
 }
 
 void test_stop(void) {

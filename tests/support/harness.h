@@ -39,6 +39,8 @@ void test_register(const char *file, const char *name, const char *variant, test
 const char *test_name(void);
 /* Names the case in hand, for the failures that follow. */
 void test_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Likewise for what surrounds the cases, such as an injected fault. */
+void test_setting(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Calls release(resource) when the test ends in any way, the latest first. Returns the resource. */
 void *test_defer(void (*release)(void *), void *resource);
 /* Zeroed memory that lasts to the end of the test. */

@@ -3,6 +3,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,4 +39,18 @@ bool process_is_new(void) {
     text[fread(text, 1, sizeof text - 1, output)] = '\0';
     test_fail(__FILE__, __LINE__, "the new process failed:\n%s", text);
     return false;
+}
+
+int64_t process_resident_bytes(void) {
+#ifdef __SANITIZE_ADDRESS__
+    SKIP("AddressSanitizer holds on to freed memory, and looks for leaks itself");
+#endif
+    char text[128] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file) SKIP("the system does not report its memory");
+    CHECK(fgets(text, sizeof text, file));
+    CHECK(fclose(file) == 0);
+    const char *second_field = strchr(text, ' ');
+    REQUIRE(second_field);
+    return strtoll(second_field, NULL, 10) * sysconf(_SC_PAGESIZE);
 }

@@ -9,3 +9,6 @@ bool process_is_new(void);
 
 /* Waits for a child. True if it exited with 0. */
 bool process_succeeded(pid_t child);
+
+/* Skips the test where this says nothing of leaks. */
+int64_t process_resident_bytes(void);
