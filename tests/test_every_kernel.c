@@ -99,6 +99,25 @@ TEST_ON(GUARDED_ROUTE, repairs) {
     }
 }
 
+/* Kernels that the small cases above do not reach. */
+TEST_ON(THE_GPU, the_plain_kernels_and_the_widest_tiles) {
+    static const struct {
+        const char *route;
+        int64_t m, n, k, batch;
+    } cases[] = {{"plain", 131, 133, 41, 1},  {"plain", 132, 136, 40, 2},   {"tiny", 3, 3, 3, 70},
+                 {"vector", 70, 3, 20001, 1}, {"stream", 61, 63, 300, 200}, {"fused", 125, 127, 70, 100}};
+    for (size_t i = 0; i < 2 * COUNT(cases); i++) {
+        target forced = *on;
+        forced.route = cases[i / 2].route;
+        forced.dtype = i % 2 ? MK_F64 : MK_F32;
+        if (i % 2 && strcmp(forced.route, "fused") == 0) continue;
+        product wanted = tight(with_scalars(product_of(cases[i / 2].m, cases[i / 2].n, cases[i / 2].k)));
+        wanted.batch = cases[i / 2].batch;
+        wanted.period = 7;
+        check_product(target_with_new_context(&forced), wanted);
+    }
+}
+
 /* More tiles than a GPU has multiprocessors, so that a block goes round its loop. */
 TEST_ON(SPLIT_ROUTE, two_waves) {
     check_product(on, tight(large_product_of(130, 8500, 1030)));
@@ -136,8 +155,18 @@ TEST_ON(EVERY_DEVICE, moves) {
         check_join(on, (join_case){sizes[i], false, 67, 2, lengths, 5, TIGHT_ROWS, TIGHT_ROWS});
         check_join(on, (join_case){sizes[i], true, 67, 1, lengths, COUNT(lengths), TIGHT_COLS, TIGHT_ROWS});
     }
-    check_conversion(on, (copy_case){MK_F64, 67, 35, 2, TIGHT_ROWS, .to = TIGHT_COLS}, MK_BF16);
-    check_conversion(on, (copy_case){MK_F16, 67, 35, 2, TIGHT_ROWS, .to = SPREAD}, MK_F32);
+    check_copy(on, (copy_case){MK_C128, 67, 3, 1, TIGHT_ROWS, .to = SPREAD});
+}
+
+TEST_ON(EVERY_DEVICE, conversions) {
+    static const mk_dtype types[] = {MK_F16, MK_BF16, MK_F32, MK_F64};
+    for (size_t i = 0; i < COUNT(types); i++) {
+        for (size_t j = 0; j < COUNT(types); j++) {
+            if (i == j) continue;
+            check_conversion(on, (copy_case){types[i], 67, 35, 2, TIGHT_ROWS, .to = TIGHT_COLS}, types[j]);
+            check_conversion(on, (copy_case){types[i], 67, 35, 2, TIGHT_ROWS, .to = SPREAD}, types[j]);
+        }
+    }
 }
 
 TEST_ON(EVERY_DEVICE, random_fills) {
