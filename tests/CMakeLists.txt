@@ -49,6 +49,7 @@ endforeach()
 
 # The GPU's share of every file runs in one process: CUDA starts once, and without a GPU ctest shows the skip.
 add_suite(gpu matkiln_tests gpu)
+set_tests_properties(gpu PROPERTIES RUN_SERIAL ON) # it measures the GPU's free memory, and for a moment takes it all
 
 add_subdirectory(fuzz)
 add_subdirectory(mock)

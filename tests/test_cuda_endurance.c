@@ -13,10 +13,11 @@ static mixer *mixer_on_own_stream(const target *on, uint64_t seed) {
 }
 
 TEST_ON(THE_GPU, sixteen_threads_on_their_own_streams) {
-    mixer *mixers[16];
-    for (size_t i = 0; i < COUNT(mixers); i++) mixers[i] = mixer_on_own_stream(on, i);
-    for (size_t i = 0; i < COUNT(mixers); i++) mixer_start(mixers[i], 1000);
-    for (size_t i = 0; i < COUNT(mixers); i++) mixer_finish(mixers[i]);
+    enum { THREADS = 16 };
+    mixer *mixers[THREADS];
+    for (size_t i = 0; i < THREADS; i++) mixers[i] = mixer_on_own_stream(on, i);
+    for (size_t i = 0; i < THREADS; i++) mixer_start(mixers[i], 1000);
+    for (size_t i = 0; i < THREADS; i++) mixer_finish(mixers[i]);
 }
 
 TEST_ON(SPLIT_ROUTE, a_capture_survives_the_calls_of_another_thread) {

@@ -95,10 +95,11 @@ TEST_ON(THE_CPU, short_threads_leave_memory_flat) {
 }
 
 TEST_ON(THE_CPU, sixteen_threads_make_mixed_calls) {
-    mixer *mixers[16];
-    for (size_t i = 0; i < COUNT(mixers); i++) mixers[i] = mixer_prepare(on, i);
-    for (size_t i = 0; i < COUNT(mixers); i++) mixer_start(mixers[i], 300);
-    for (size_t i = 0; i < COUNT(mixers); i++) mixer_finish(mixers[i]);
+    enum { THREADS = 16 };
+    mixer *mixers[THREADS];
+    for (size_t i = 0; i < THREADS; i++) mixers[i] = mixer_prepare(on, i);
+    for (size_t i = 0; i < THREADS; i++) mixer_start(mixers[i], 300);
+    for (size_t i = 0; i < THREADS; i++) mixer_finish(mixers[i]);
 }
 
 TEST_ON(THE_CPU, a_hundred_thousand_calls_leave_memory_flat) {

@@ -1,57 +1,11 @@
 /* Products, moves, the checker and contexts, while each allocation and each CUDA call fails in turn. */
 #include "core/check.h"
-#include "core/context.h"
-#include "faults/sweep.h"
-#include "support/trial.h"
-
-#include <string.h>
-
-enum { PART_BYTES = 16384 }; /* so that small host matrices cross in several parts */
-
-static bool is_late_shortage(mk_status status) {
-    return status == MK_DEVICE_ERROR && strstr(mk_last_error(), "out of memory, after writing began");
-}
+#include "faults/sweep_trial.h"
 
 /* ---- Products ---- */
 
-typedef struct {
-    trial run;
-    size_t limit;
-    bool computes;
-    int late_shortages;
-} product_job;
-
-static void prepare_product(void *argument, mk_context *context) {
-    product_job *job = argument;
-    job->run.context = context;
-    context->forced.part_bytes = PART_BYTES;
-    REQUIRE_OK(mk_set_workspace_limit(context, job->limit));
-    operand_send(&job->run.c);
-}
-
-static mk_status multiply(void *argument, mk_context *context) {
-    (void)context;
-    return trial_multiply(&((product_job *)argument)->run);
-}
-
-static void judge_product(void *argument, mk_context *context, mk_status status) {
-    product_job *job = argument;
-    job->late_shortages += is_late_shortage(status);
-    REQUIRE_OK(mk_sync(context));
-    if (status == MK_NO_MEMORY)
-        operand_check_unwritten(&job->run.c, "c");
-    else if (status == MK_OK && job->computes)
-        trial_judge(&job->run);
-    else
-        operand_fetch(&job->run.c, "c");
-}
-
-/* The workspace is limited to a share of what the product would like. Returns the late shortages. */
 static int sweep_product(const target *on, const char *name, product wanted, double share) {
-    product_job job = {trial_prepare(on, with_scalars(wanted)), SIZE_MAX, target_computes(on)};
-    if (share < 1) job.limit = (size_t)(share * (double)trial_plan(&job.run).workspace_bytes);
-    sweep_faults(on, (scenario){name, &job, prepare_product, multiply, judge_product});
-    return job.late_shortages;
+    return sweep_trial(on, name, trial_prepare(on, with_scalars(wanted)), share);
 }
 
 TEST_ON(THE_CPU | GPU_ROUTES, products) {
@@ -226,12 +180,14 @@ typedef struct {
 } life_job;
 
 static mk_status square_and_print(mk_context *context, mk_matrix a, mk_matrix c, life_job *job) {
-    static const float values[] = {1, 2, 3, 4};
-    mk_status status = mk_copy(context, mk_row_major(values, MK_F32, MK_CPU, 2, 2), a);
+    static const float one = 1;
+    context->forced.part_bytes = PART_BYTES;
+    mk_status status = mk_copy(context, mk_strided(&one, MK_F32, MK_CPU, a.rows, a.cols, 0, 0), a);
     if (status == MK_OK) status = mk_gemm(context, 1, a, a, 0, c);
     if (status == MK_OK) status = mk_sync(context);
     if (status == MK_OK) status = mk_release_workspace(context);
-    return status == MK_OK ? mk_format(context, c, job->text, sizeof job->text, NULL) : status;
+    mk_matrix corner = mk_slice_cols(mk_slice_rows(c, 0, 1), 0, 2);
+    return status == MK_OK ? mk_format(context, corner, job->text, sizeof job->text, NULL) : status;
 }
 
 static mk_status create_use_and_destroy(void *argument, mk_context *unused) {
@@ -243,8 +199,8 @@ static mk_status create_use_and_destroy(void *argument, mk_context *unused) {
     job->text[0] = '\0';
     mk_status status = mk_describe_device(job->on->device, &device);
     if (status == MK_OK) status = target_create_context(job->on, &context);
-    if (status == MK_OK) status = mk_alloc(job->on->device, MK_F32, 2, 2, &a);
-    if (status == MK_OK) status = mk_alloc(job->on->device, MK_F32, 2, 2, &c);
+    if (status == MK_OK) status = mk_alloc(job->on->device, MK_F32, 64, 64, &a);
+    if (status == MK_OK) status = mk_alloc(job->on->device, MK_F32, 64, 64, &c);
     if (status == MK_OK) status = square_and_print(context, mk_view(a), mk_view(c), job);
     mk_free(a);
     mk_free(c);
@@ -255,7 +211,7 @@ static mk_status create_use_and_destroy(void *argument, mk_context *unused) {
 static void judge_text(void *argument, mk_context *context, mk_status status) {
     (void)context;
     const life_job *job = argument;
-    if (status != MK_OK || target_computes(job->on)) CHECK_TEXT(job->text, status == MK_OK ? " 7  10\n15  22\n" : "");
+    if (status != MK_OK || target_computes(job->on)) CHECK_TEXT(job->text, status == MK_OK ? "64  64\n" : "");
 }
 
 TEST_ON(THE_CPU | SPLIT_ROUTE, the_life_of_a_context) {

@@ -92,9 +92,11 @@ TEST_ON(THE_CPU, npy_files) {
     sweep_file(on, file_of(on, "mapped.npy", ROW_MAJOR, 400, 330));
 }
 
-/* The tables are long enough for two threads. */
+/* The table is long enough for two threads, and its short last rows make the array outgrow the first guess. */
 TEST_ON(THE_CPU, text_files) {
-    sweep_file(on, file_of(on, "long.csv", ROW_MAJOR, 2800, 20));
+    file_job table = file_of(on, "long.csv", ROW_MAJOR, 6000, 20);
+    fill_real(mk_slice_rows(table.matrix, 2500, 3500), 0);
+    sweep_file(on, table);
     sweep_file(on, file_of(on, "dense.mtx", ROW_MAJOR, 30, 20));
 }
 

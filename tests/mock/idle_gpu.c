@@ -45,7 +45,8 @@ static CUresult identify_context(CUcontext context, unsigned long long *id) {
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
                                              unsigned long long flags, enum cudaDriverEntryPointQueryResult *found) {
-    (void)version, (void)flags, (void)found;
+    (void)version, (void)flags;
+    if (found) *found = cudaDriverEntryPointSuccess;
     *function = strcmp(name, "cuCtxGetId") == 0 ? (void *)identify_context : NULL;
     return cudaSuccess;
 }
