@@ -150,8 +150,8 @@ mk_status mk_release_workspace(mk_context *context);
 
 /* c = alpha * a * b + beta * c, within the contract of docs/accuracy.md, for operands of one type (MK_F32, MK_F64,
  * MK_C64 or MK_C128) on the context's device. beta = 0 never reads c; alpha = 0 never reads a or b. c must not overlap
- * a, b or itself. With a GPU context any operand may be in host memory, and larger than the device's. Then a failure
- * other than MK_DEVICE_ERROR leaves c untouched. */
+ * a, b or itself. With a GPU context any operand may be in host memory, and larger than the device's. A failure other
+ * than MK_DEVICE_ERROR leaves c untouched. */
 mk_status mk_gemm(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c);
 
 /* Start from MK_GEMM_DEFAULTS. `size` lets later versions add fields. */
