@@ -24,7 +24,9 @@ mk_status mki_run_small_host_plan(mki_link *link, const mki_gemm *product, const
             mki_cpu_copy(1, distinct, mki_packed_twin(distinct, next, MK_CPU));
         *view = mki_packed_twin(*view, next, context->device);
     }
-    MKI_TRY(mki_close_link(link, context->backend->gemm(context, &pinned)));
+    mk_context inner = *context;
+    inner.c_is_a_copy = true;
+    MKI_TRY(mki_close_link(link, inner.backend->gemm(&inner, &pinned)));
     pinned.c.device = MK_CPU;
     mki_cpu_copy(1, pinned.c, product->c);
     return MK_OK;
