@@ -24,7 +24,7 @@ target_link_libraries(test_support PUBLIC matkiln_static OpenMP::OpenMP_C Thread
 add_executable(matkiln_tests ${suites})
 target_link_libraries(matkiln_tests PRIVATE test_support)
 if(MATKILN_WITH_CUDA)
-  add_library(test_cuda_calls OBJECT support/cuda_calls.c)
+  add_library(test_cuda_calls OBJECT support/cuda_calls.c support/cuda_mirror.c)
   target_link_libraries(test_cuda_calls PUBLIC test_support CUDA::cudart_static)
   list(FILTER cuda_sources INCLUDE REGEX "/test_cuda_[^/]*$")
   target_sources(matkiln_tests PRIVATE ${cuda_sources})
