@@ -87,6 +87,12 @@ static void settle(mki_copy_tiling *tiling, const mki_axis_order *source, const 
     mki_lay_out_source(tiling, source);
 }
 
+/* Such rows, unless a tile takes them whole, each end in a sector that two tiles write in small pieces. */
+static bool has_packed_byte_rows(const mki_copy_tiling *tiling) {
+    const mki_tile_axis *axes = tiling->axes;
+    return tiling->to_size == 1 && axes[1].to_stride == axes[0].length && axes[0].length % MKI_SECTOR != 0;
+}
+
 /* Doubles whichever side's reach is fewer bytes, for as long as the tile holds at most `most` elements. */
 static void choose_extents(const mki_copy_tiling *tiling, const mki_axis_order *source, int most, int *extents) {
     const mki_axis_order *sides[2] = {&OUTPUT_ORDER, source};
@@ -96,8 +102,10 @@ static void choose_extents(const mki_copy_tiling *tiling, const mki_axis_order *
         int side = full[0] || (!full[1] && wanted[1] * tiling->from_size <= wanted[0] * tiling->to_size);
         wanted[side] *= 2;
         /* A whole axis is worth some slack, since the side's lines may then take in the next axis too. */
-        full[side] = wanted[side] > most || !(reach(tiling, sides[side], wanted[side], 2, most, extents) ||
-                                              reach(tiling, sides[side], wanted[side], 1, most, extents));
+        int slack = side == 0 && has_packed_byte_rows(tiling) ? 8 : 2;
+        while (wanted[side] <= most && slack > 0 && !reach(tiling, sides[side], wanted[side], slack, most, extents))
+            slack /= 2;
+        full[side] = wanted[side] > most || slack == 0;
     }
 }
 
@@ -117,8 +125,9 @@ mki_copy_tiling mki_tile_staged_copy(const mki_copy_plan *plan, int multiprocess
     mki_plan_swizzle(&tiling);
     tiling.prefetches_output =
         tiling.halo == 0 && tiling.axes[0].to_stride == plan->to_size && writes_many_partial_sectors(&tiling);
-    /* Every warp pays to find its tile, which shows where there are few chunks on one side or dear ones to gather. */
-    if (plan->from_size != plan->to_size || (size == 1 && tiling.writing.line_axes > 1)) tiling.threads /= 2;
+    /* Every warp pays to find its tile, which shows where there are few chunks on one side. */
+    if (plan->from_size != plan->to_size || (size == 1 && tiling.writing.line_axes > 1 && tiling.axes[0].extent < 64))
+        tiling.threads /= 2;
     return tiling;
 }
 

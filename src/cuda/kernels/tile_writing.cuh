@@ -121,11 +121,32 @@ template <class From, class To, Gather GATHER> struct ChunkedLine {
             *reinterpret_cast<To *>(to + uint32_t(i) * source.tiling.axes[0].to_stride) = source.element(i);
     }
 
+    // Every store that covers part of a sector is dear, whatever its width, so these are as wide as alignment allows.
+    __device__ void write_part(int first, int end) const {
+#pragma unroll 1
+        while (first < end) {
+            char *at = to + first * sizeof(To);
+            int bytes = 1 << min(__ffs(int(uintptr_t(at)) | 8) - 1, 31 - __clz((end - first) * int(sizeof(To))));
+            uint64_t bits = 0;
+#pragma unroll 1
+            for (int done = 0; done < bytes; done += sizeof(To)) {
+                To element = source.element(first++);
+                uint64_t wide = 0;
+                memcpy(&wide, &element, sizeof element);
+                bits |= wide << 8 * done;
+            }
+            if (bytes == 1) *reinterpret_cast<uint8_t *>(at) = uint8_t(bits);
+            if (bytes == 2) *reinterpret_cast<uint16_t *>(at) = uint16_t(bits);
+            if (bytes == 4) *reinterpret_cast<uint32_t *>(at) = uint32_t(bits);
+            if (bytes == 8) *reinterpret_cast<uint64_t *>(at) = bits;
+        }
+    }
+
     // Writes the chunk that the line's start or end cuts through, if it is among the tile's.
     __device__ void write_ragged_end(bool at_end) const {
         int cut = at_end ? length : 0, within = (cut - start) & (PER_CHUNK - 1);
         if (within > 0 && cut > start && cut - start < source.tiling.writing.line_chunks * PER_CHUNK)
-            write_singly(cut - within);
+            write_part(max(cut - within, 0), min(cut - within + PER_CHUNK, length));
     }
 };
 
@@ -154,11 +175,13 @@ __device__ inline void write_tile(const mki_copy_tiling &tiling, const Tile &til
         else
             line.write_singly(first);
     }
-    int ends = DEFERS_ENDS && __syncthreads_or(has_ends) ? 2 * line_count : 0;
+    if constexpr (DEFERS_ENDS) {
+        int ends = __syncthreads_or(has_ends) ? 2 * line_count : 0;
 #pragma unroll 1
-    for (int slot = int(threadIdx.x); slot < ends; slot += int(blockDim.x)) {
-        int inner = slot, at_end = split_off(inner, writing.lines), outer = split_off(inner, writing.inner_lines);
-        if (inner < lines.inner && outer < lines.outer)
-            Line(tiling, tile, shared, inner, outer, lines.length).write_ragged_end(at_end);
+        for (int slot = int(threadIdx.x); slot < ends; slot += int(blockDim.x)) {
+            int inner = slot, at_end = split_off(inner, writing.lines), outer = split_off(inner, writing.inner_lines);
+            if (inner < lines.inner && outer < lines.outer)
+                Line(tiling, tile, shared, inner, outer, lines.length).write_ragged_end(at_end);
+        }
     }
 }
