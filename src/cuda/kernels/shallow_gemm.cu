@@ -1,18 +1,18 @@
 // Products with a short k, which are bound by writing c. A block loads its operands once, then each warp multiplies
 // and stores by itself. Neighbouring lanes have neighbouring columns, so stores are whole at any alignment.
+#include "cuda/kernels/fetch.cuh"
 #include "cuda/kernels/launch.cuh"
 #include "cuda/kernels/output.cuh"
 
 namespace {
 
-constexpr int THREADS = MKI_SHALLOW_THREADS, ROWS = MKI_SHALLOW_ROWS, AT_ONCE = 8;
+constexpr int THREADS = MKI_SHALLOW_THREADS, ROWS = MKI_SHALLOW_ROWS;
 
 // One thread's part in loading an operand's tile to shared memory, where a row holds one value of k of each line.
 template <class T> struct Loader {
     const T *from;
     int64_t step;
     int place, place_step, count;
-    T values[AT_ONCE];
 
     __device__ Loader(const mk_matrix &rows, const mki_staging &tile, int64_t matrix, int64_t first) {
         int lines = int(mki_min(rows.rows - first, tile.lines)), depth = int(rows.cols);
@@ -25,16 +25,11 @@ template <class T> struct Loader {
         place = p * pitch + line, place_step = (tile.along_k ? 1 : pitch) << runs_log2;
         count = line < lines && p < depth ? (((tile.along_k ? lines : depth) - run - 1) >> runs_log2) + 1 : 0;
     }
-    __device__ void fetch() {
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++, from += step)
-            if (i < count) values[i] = *from;
-    }
-    __device__ void deposit(T *to) {
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++, place += place_step)
-            if (i < count) to[place] = values[i];
-        count -= AT_ONCE;
+
+    __device__ void start(T *to) {
+#pragma unroll 4
+        for (int i = 0; i < count; i++, from += step, place += place_step)
+            start_fetching<T>((char *)(to + place), (const char *)from);
     }
 };
 
@@ -85,12 +80,9 @@ __global__ __launch_bounds__(THREADS, sizeof(T) * COLS <= 8 ? 4
     Loader<T> a_loader(work.a, work.staged_a, job.matrix, job.row),
         b_loader(work.b, work.staged_b, job.matrix, job.col);
     ptx::follow_previous_kernel();
-#pragma unroll 1
-    while (a_loader.count > 0 || b_loader.count > 0) {
-        a_loader.fetch(), b_loader.fetch();
-        a_loader.deposit(a), b_loader.deposit(b);
-    }
-    __syncthreads();
+    a_loader.start(a);
+    b_loader.start(b);
+    finish_fetching();
 
     int rows = int(mki_min(work.c.rows - job.row, work.tile_rows)),
         cols = int(mki_min(work.c.cols - job.col, work.tile_cols));
