@@ -1,5 +1,5 @@
 /* The same call gives the same bits. */
-#include "support/trial.h"
+#include "support/shapes.h"
 
 static void check_same_bits(const trial *run, mk_matrix first) {
     operand_send(&run->c);
@@ -24,6 +24,14 @@ TEST_ON(EVERY_ROUTE, on_later_runs_and_in_another_context) {
         run.context = target_with_new_context(on)->context;
         check_same_bits(&run, first);
     }
+}
+
+/* Many short jobs, so that the copy engine refills stages while stores crowd the readers of shared memory. */
+TEST_ON(FUSED_ROUTE, while_stores_and_loads_contend) {
+    trial run = trial_prepare(on, in_orders(large_product_of(4096, 4096, 128), 2));
+    trial_run(&run);
+    mk_matrix first = snapshot(run.c.after);
+    for (int turn = 0; turn < 8; turn++) check_same_bits(&run, first);
 }
 
 TEST_ON(CPU_ROUTES, for_any_number_of_threads) {

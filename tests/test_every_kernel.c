@@ -74,6 +74,28 @@ TEST_ON(TENSOR64_ROUTE, every_tile) {
     }
 }
 
+/* Each shape of block in each size of cluster: through the copy engine in both orders, and through threads. */
+TEST_ON(FUSED_ROUTE, every_block_and_cluster) {
+    static const layout layouts[] = {PADDED_ROWS, PADDED_COLS, TIGHT_ROWS};
+    for (int turn = 0; turn < 3 * 4 * 3; turn++) {
+        const char route[] = {'f', 'u', 's', 'e', 'd', ':', (char)('a' + turn % 3), "1248"[turn / 3 % 4], 0};
+        target forced = *on;
+        forced.route = route;
+        const target *with_block = target_with_new_context(&forced);
+        product wanted = large_product_of(155, 132, 485);
+        wanted.a = wanted.b = layouts[turn / 12];
+        wanted.c = turn % 2 ? TIGHT_ROWS : TIGHT_COLS;
+        trial run = trial_prepare(with_block, wanted);
+        CHECK(strcmp(trial_plan(&run).route, "fused") == 0);
+        trial_run(&run);
+        wanted.batch = 2;
+        wanted.one_b = turn % 2;
+        wanted.k = 741;
+        check_product(with_block,
+                      with_family(turn % 4 < 2 ? with_scalars(wanted) : wanted, "a_few_single_entry_lines"));
+    }
+}
+
 /* A wave of whole tiles, and one more that is cut along k. */
 TEST_ON(TENSOR64_ROUTE, a_cut_last_wave) {
     mk_device_info device;

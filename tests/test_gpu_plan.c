@@ -60,7 +60,7 @@ TEST(blocks_fit_the_workspace_and_cover_the_product) {
         if (plan.route != MKI_ROUTE_SPLIT) continue;
         int64_t elements = 0, blocks = mki_count_blocks(&product, &plan);
         for (int64_t index = 0; index < blocks; index++) {
-            mki_gemm block = mki_block_at(&product, &plan, index);
+            mki_gemm block = mki_gpu_block_at(&product, &plan, index);
             mki_split_work work;
             REQUIRE_OK(mk_validate(block.c, "a block"));
             REQUIRE(mki_lay_out_split(&block, &h100, (void *)1, &work) <= plan.workspace_bytes);
@@ -93,7 +93,7 @@ TEST(huge_products_keep_their_indices_in_range) {
                              product_of(MK_F32, 1, 1, 40, INT64_C(1) << 33)};
     for (size_t i = 0; i < COUNT(huge); i++) {
         mki_gpu_plan plan = mki_plan_gpu_gemm(&huge[i], &(mki_gpu_terms){&h100, SIZE_MAX, false, "split"});
-        mki_gemm block = mki_block_at(&huge[i], &plan, 0);
+        mki_gemm block = mki_gpu_block_at(&huge[i], &plan, 0);
         mki_split_work work;
         (void)mki_lay_out_split(&block, &h100, NULL, &work);
         CHECK(mki_tile_count(&work.tiling) > 0 && mki_tile_count(&work.tiling) <= MKI_MOST_TILES);
@@ -161,7 +161,7 @@ TEST(every_block_of_a_packed_product_fits_its_workspace) {
         if (plan.route != MKI_ROUTE_PACKED) continue;
         in_blocks += mki_count_blocks(&product, &plan) > 1;
         for (int64_t index = 0; index < mki_count_blocks(&product, &plan); index++) {
-            mki_gemm block = mki_block_at(&product, &plan, index);
+            mki_gemm block = mki_gpu_block_at(&product, &plan, index);
             CHECK(mki_lay_out_packed(&block, NULL).bytes <= plan.workspace_bytes);
         }
         terms.workspace_limit = plan.workspace_bytes;

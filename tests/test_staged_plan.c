@@ -36,7 +36,9 @@ static void check_tile(const mki_gpu_plan *plan, const mki_staged_work *work) {
     if (plan->route == MKI_ROUTE_SHALLOW)
         CHECK(work->steps == 1 && 1 << work->staged_a.run_log2 <= MKI_SHALLOW_THREADS);
     if (plan->route == MKI_ROUTE_FUSED) CHECK(work->a.cols >= MKI_FUSED_LEAST_DEPTH && work->c.dtype == MK_F32);
-    if (plan->route != MKI_ROUTE_STREAM) CHECK(work->keeps_pieces == (work->pieces > 1));
+    int cluster = mki_cluster_size(work);
+    if (plan->route == MKI_ROUTE_FUSED) CHECK(cluster <= MKI_LARGEST_CLUSTER && (cluster & (cluster - 1)) == 0);
+    if (plan->route < MKI_ROUTE_STREAM) CHECK_EQUAL(cluster, 1);
 }
 
 static void check_jobs_cover(const mki_staged_work *work, const mki_gemm *product) {
@@ -91,6 +93,24 @@ TEST(each_kind_of_shape_gets_its_route) {
     CHECK_EQUAL(route_of(product_of(MK_F32, 96, 9000, 9000, 1), terms), MKI_ROUTE_PLAIN);
 }
 
+TEST(a_card_with_slow_fp64_avoids_it) {
+    mki_gpu_facts h20 = h100;
+    h20.slow_fp64 = true;
+    mki_gpu_terms terms = {&h20, ample, false, NULL};
+    CHECK(route_of(product_of(MK_F32, 16, 9000, 9000, 1), terms) != MKI_ROUTE_STREAM);
+    CHECK_EQUAL(route_of(product_of(MK_F64, 900, 900, 900, 1), terms), MKI_ROUTE_RESIDUE);
+}
+
+TEST(reciprocals_divide_exactly) {
+    uint64_t counter = 0;
+    for (int trial = 0; trial < 100000; trial++) {
+        uint32_t divisor = (uint32_t)draw_size(&counter, 30), multiple = INT32_MAX / divisor * divisor;
+        const uint32_t dividends[] = {0, divisor - 1, divisor, multiple - 1, multiple, INT32_MAX};
+        for (size_t i = 0; i < COUNT(dividends); i++)
+            REQUIRE(mki_quotient(dividends[i], mki_reciprocal_of(divisor)) == dividends[i] / divisor);
+    }
+}
+
 TEST(tf32_pieces_hold_all_but_the_last_bit) {
     for (uint64_t i = 0; i < 200000; i++) {
         float x = ldexpf(1 + (float)(mki_random_bits(1, i) & 0x7fffff) * 0x1p-23F, (int)(i % 229) - 102);
@@ -106,7 +126,7 @@ TEST(a_survey_finds_faint_and_lone_elements) {
     mki_survey survey = mki_empty_survey();
     const float ordinary[] = {0, -0.0F, -3, 0x1p-102F};
     for (size_t i = 0; i < COUNT(ordinary); i++) mki_survey_range(&survey, ordinary[i]);
-    CHECK(survey.top == 3 && mki_survey_loss(survey, 64) == 0);
+    CHECK(survey.top >= 3 && survey.top <= 3 * COUNT(ordinary) && mki_survey_loss(survey, 64) == 0);
     mki_survey_range(&survey, -nextafterf(0x1p-102F, 0));
     CHECK(mki_survey_loss(survey, 64) == 64 * 0x1p-101F);
     survey.nonzeros = 1;

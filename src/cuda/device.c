@@ -84,6 +84,7 @@ mk_status mki_cuda_read_facts(int device, mki_gpu_facts *facts) {
                              .memory_bytes = info.memory_bytes};
     MKI_TRY(mki_cuda_status(mki_portable_kernels_chain(&facts->chains_launches), "loading the kernels"));
     if (info.capability != HOPPER) return MK_OK;
+    facts->slow_fp64 = attribute(device, cudaDevAttrSingleToDoublePrecisionPerfRatio) > 8;
     return mki_cuda_status(mki_count_block_pairs(device, &facts->block_pairs), "loading the kernels");
 }
 
@@ -95,20 +96,20 @@ static _Thread_local struct {
     CUresult (*identify)(CUcontext context, unsigned long long *id);
 } current_context;
 
-static bool find_in_driver(const char *name, void **function) {
+bool mki_find_in_driver(const char *name, void **function) {
     if (!*function) (void)mki_cuda_worked(cudaGetDriverEntryPointByVersion(name, function, 12000, 0, NULL));
     return *function;
 }
 
 uint64_t mki_cuda_driver_context_id(void) {
     unsigned long long id = 0;
-    if (!find_in_driver("cuCtxGetId", (void **)&current_context.identify)) return 0;
+    if (!mki_find_in_driver("cuCtxGetId", (void **)&current_context.identify)) return 0;
     return current_context.identify(NULL, &id) == CUDA_SUCCESS ? id : 0;
 }
 
 static cudaError_t switch_to(int device, mki_visit *visit) {
-    if (!find_in_driver("cuCtxGetCurrent", (void **)&current_context.get) ||
-        !find_in_driver("cuCtxSetCurrent", (void **)&current_context.set) ||
+    if (!mki_find_in_driver("cuCtxGetCurrent", (void **)&current_context.get) ||
+        !mki_find_in_driver("cuCtxSetCurrent", (void **)&current_context.set) ||
         current_context.get(&visit->callers_context) != CUDA_SUCCESS)
         return cudaErrorInitializationError;
     cudaError_t error = cudaSetDevice(device);
@@ -121,7 +122,9 @@ mk_status mki_cuda_enter(int device, mki_visit *visit) {
     *visit = (mki_visit){.callers_mode = cudaStreamCaptureModeRelaxed};
     int current = 0;
     cudaError_t error = cudaGetDevice(&current);
-    if (error == cudaSuccess && current != device) error = switch_to(device, visit);
+    /* The runtime may still name the device of our last visit, in a thread that has since had no context. */
+    if (error == cudaSuccess && (current != device || (device != 0 && mki_cuda_driver_context_id() == 0)))
+        error = switch_to(device, visit);
     MKI_TRY(mki_cuda_status(error, "selecting the device"));
     (void)mki_cuda_worked(cudaThreadExchangeStreamCaptureMode(&visit->callers_mode));
     return MK_OK;

@@ -13,6 +13,9 @@ mk_status mki_cuda_describe_device(int device, mk_device_info *info);
 /* The device must be current. */
 mk_status mki_cuda_read_facts(int device, mki_gpu_facts *facts);
 
+/* Sets `function` to the driver's of that name, unless it is set. False if there is none. */
+bool mki_find_in_driver(const char *name, void **function);
+
 /* Of the thread's current driver context. A device reset changes it. 0 if unknown. */
 uint64_t mki_cuda_driver_context_id(void);
 

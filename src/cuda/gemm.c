@@ -1,6 +1,7 @@
 /* Runs the plan of a product. */
 #include "core/error.h"
 #include "cuda/state.h"
+#include "cuda/tensor_map.h"
 #include "cuda/workspace.h"
 #include "plan/complex_route.h"
 #include "plan/residue_route.h"
@@ -24,20 +25,25 @@ static cudaError_t run_split(const mki_queue *queue, const mki_gemm *block, void
     return error;
 }
 
+static cudaError_t launch_staged(const mki_queue *queue, const mki_gpu_plan *plan, const mki_gemm *block,
+                                 void *workspace) {
+    if (plan->route == MKI_ROUTE_STREAM) {
+        mki_stream_work stream;
+        mki_lay_out_stream(block, plan, workspace, &stream);
+        return mki_launch_stream_gemm(queue, &stream);
+    }
+    mki_fused_work work;
+    mki_lay_out_staged(block, plan, true, workspace, &work.staged);
+    if (plan->route == MKI_ROUTE_VECTOR) return mki_launch_vector_gemm(queue, &work.staged);
+    if (plan->route == MKI_ROUTE_SHALLOW) return mki_launch_shallow_gemm(queue, &work.staged);
+    mki_map_fused_work(&work);
+    return mki_launch_fused_gemm(queue, &work);
+}
+
 static cudaError_t run_staged(const mki_queue *queue, const mki_gpu_plan *plan, const mki_gemm *block,
                               void *workspace) {
-    mki_stream_work work;
-    cudaError_t error = cudaSuccess;
-    if (plan->route == MKI_ROUTE_STREAM) {
-        mki_lay_out_stream(block, plan, workspace, &work);
-        error = mki_launch_stream_gemm(queue, &work);
-    } else {
-        mki_lay_out_staged(block, plan, true, workspace, &work.staged);
-        error = plan->route == MKI_ROUTE_FUSED    ? mki_launch_fused_gemm(queue, &work.staged)
-                : plan->route == MKI_ROUTE_VECTOR ? mki_launch_vector_gemm(queue, &work.staged)
-                                                  : mki_launch_shallow_gemm(queue, &work.staged);
-    }
-    if (error || !work.staged.keeps_pieces) return error;
+    cudaError_t error = launch_staged(queue, plan, block, workspace);
+    if (error || plan->workspace_bytes == 0) return error;
     return mki_launch_add_pieces(queue, block, mki_pieces_view(block, plan->tile.pieces, workspace));
 }
 
@@ -89,7 +95,7 @@ cudaError_t mki_run_plan(const mki_queue *queue, const mki_gpu_terms *terms, con
     granted.workspace_limit = plan->workspace_bytes;
     cudaError_t error = cudaSuccess;
     for (int64_t index = 0, blocks = mki_count_blocks(product, plan); index < blocks && !error; index++) {
-        mki_gemm block = blocks == 1 ? *product : mki_block_at(product, plan, index);
+        mki_gemm block = blocks == 1 ? *product : mki_gpu_block_at(product, plan, index);
         error = run_block(queue, &granted, plan, &block, workspace, wrote);
         *wrote |= !error;
     }
@@ -99,7 +105,7 @@ cudaError_t mki_run_plan(const mki_queue *queue, const mki_gpu_terms *terms, con
 mk_status mki_cuda_gemm(mk_context *context, const mki_gemm *product) {
     mki_gpu_terms terms = terms_of(context);
     mki_gpu *gpu = context->state;
-    mki_gpu_plan plan = mki_recall_plan(&gpu->last_plan, product, &terms);
+    mki_gpu_plan plan = mki_recall_plan(&gpu->plans, product, &terms);
     void *workspace = NULL;
     while (plan.workspace_bytes > 0 && !(workspace = mki_take_workspace(context, plan.workspace_bytes))) {
         terms.workspace_limit = plan.workspace_bytes / 2;

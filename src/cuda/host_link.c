@@ -101,7 +101,7 @@ static mk_status send_next_part_down(mki_link *link) {
     if (link->next_part == 0 && download->after)
         MKI_TRY(mki_cuda_status(cudaStreamWaitEvent(link->down, download->after, 0), "ordering a download"));
     mki_crossing part = mki_part_at(&download->parts, link->next_part++);
-    mki_buffer *buffer = &link->staging->down.buffers[link->parts_sent % MKI_BUFFERS];
+    mki_pinned_buffer *buffer = &link->staging->down.buffers[link->parts_sent % MKI_BUFFERS];
     mki_landing landing = {.host = part.host, .ends_download = link->next_part == download->parts.count};
     if (sent_directly(link, part, false)) {
         link->wrote_to_host = true;
@@ -155,14 +155,14 @@ static bool is_pending(cudaEvent_t event) {
 }
 
 /* Uploads come first, since products wait for them. Downloads get the time in which every buffer is full. */
-static mk_status wait_for_buffer(mki_link *link, const mki_buffer *buffer) {
+static mk_status wait_for_buffer(mki_link *link, const mki_pinned_buffer *buffer) {
     while (link->parts_landed < link->parts_sent && is_pending(buffer->crossed))
         if (!is_pending(next_landing(link))) MKI_TRY(land_part(link));
     return mki_cuda_status(cudaEventSynchronize(buffer->crossed), "uploading");
 }
 
 static mk_status stage_part_up(mki_link *link, mki_crossing part) {
-    mki_buffer *buffer = &link->staging->up.buffers[link->buffers_filled % MKI_BUFFERS];
+    mki_pinned_buffer *buffer = &link->staging->up.buffers[link->buffers_filled % MKI_BUFFERS];
     MKI_TRY(link->buffers_filled++ < MKI_BUFFERS ? mki_need_pinned(link->context, buffer)
                                                  : wait_for_buffer(link, buffer));
     mk_matrix staged = in_buffer(part.host, buffer->pinned, wire_type(part, true), MK_CPU);

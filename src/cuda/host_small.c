@@ -13,7 +13,7 @@ bool mki_is_small_host_plan(const mk_context *context, const mki_gemm *product, 
 
 mk_status mki_run_small_host_plan(mki_link *link, const mki_gemm *product, const mki_host_plan *plan) {
     mk_context *context = link->context;
-    mki_buffer *buffer = &link->staging->up.buffers[0];
+    mki_pinned_buffer *buffer = &link->staging->up.buffers[0];
     MKI_TRY(mki_need_pinned(context, buffer));
     mki_gemm pinned = *product;
     char *next = buffer->pinned;

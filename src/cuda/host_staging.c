@@ -32,7 +32,7 @@ mk_status mki_need_staging(mk_context *context, mki_host_staging **staging) {
     return status;
 }
 
-mk_status mki_need_pinned(const mk_context *context, mki_buffer *buffer) {
+mk_status mki_need_pinned(const mk_context *context, mki_pinned_buffer *buffer) {
     if (buffer->pinned) return MK_OK;
     return mki_cuda_status(cudaMallocHost(&buffer->pinned, (size_t)mki_part_bytes(context)), "pinning host memory");
 }

@@ -7,12 +7,12 @@ enum { MKI_PART_BYTES = 8 << 20, MKI_BUFFERS = 4, MKI_STEP_EVENTS = 8 };
 typedef struct {
     void *pinned;
     cudaEvent_t crossed; /* follows the buffer's last transfer */
-} mki_buffer;
+} mki_pinned_buffer;
 
 /* One direction of the link. */
 typedef struct {
     cudaStream_t stream;
-    mki_buffer buffers[MKI_BUFFERS];
+    mki_pinned_buffer buffers[MKI_BUFFERS];
 } mki_lane;
 
 typedef struct mki_host_staging {
@@ -27,7 +27,7 @@ static inline int64_t mki_part_bytes(const mk_context *context) {
 }
 
 mk_status mki_need_staging(mk_context *context, mki_host_staging **staging);
-mk_status mki_need_pinned(const mk_context *context, mki_buffer *buffer);
+mk_status mki_need_pinned(const mk_context *context, mki_pinned_buffer *buffer);
 mk_status mki_need_scratch(const mk_context *context, mki_host_staging *staging);
 /* After a device reset its handles dangle, and its addresses may be someone else's. */
 bool mki_staging_is_lost(const mki_gpu *gpu, uint64_t driver_context_id);

@@ -11,7 +11,7 @@ typedef struct {
     mki_gpu_facts facts, portable_facts;
     uint64_t serial;
     uint64_t driver_context_id; /* at the last wait */
-    mki_plan_memo last_plan;
+    mki_plan_memo plans;
     cudaMemPool_t pool;               /* created by the first call that needs workspace */
     struct mki_host_staging *staging; /* created by the first call with a host matrix */
 } mki_gpu;

@@ -23,7 +23,7 @@ static size_t workspace_for(const mki_gemm *product, const mki_gpu_facts *facts,
     for (int64_t z = 0; z < deep; z += mki_max(deep - 1, 1))
         for (int64_t y = 0; y < down; y += mki_max(down - 1, 1))
             for (int64_t x = 0; x < across; x += mki_max(across - 1, 1)) {
-                mki_gemm corner = mki_block_at(product, plan, (z * down + y) * across + x);
+                mki_gemm corner = mki_gpu_block_at(product, plan, (z * down + y) * across + x);
                 size_t bytes = bytes_for(&corner, facts);
                 if (bytes > most) most = bytes;
             }

@@ -100,7 +100,7 @@ static int count_passes(const mki_complex_work *work) {
 }
 
 static mki_complex_work first_block(const mki_gemm *product, const mki_gpu_plan *plan) {
-    mki_gemm block = mki_block_at(product, plan, 0);
+    mki_gemm block = mki_gpu_block_at(product, plan, 0);
     return mki_lay_out_packed(&block, NULL);
 }
 

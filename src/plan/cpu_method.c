@@ -1,5 +1,7 @@
 #include "plan/cpu_method.h"
 
+#include "plan/estimate.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -39,10 +41,6 @@ static double covering(int64_t length, int64_t unit) {
     return (double)((length + unit - 1) >> __builtin_ctzll((uint64_t)unit));
 }
 
-static double larger(double x, double y) {
-    return x > y ? x : y;
-}
-
 static double cost_to_pack(outline x, int64_t parts, const mki_cpu_facts *facts) {
     double rows = (double)x.rows;
     if (x.col_stride == 1)
@@ -76,7 +74,7 @@ static mki_cpu_method by_tiles(const problem *is, const mki_cpu_facts *facts, do
     double col_tiles = covering(is->c.cols * is->parts, facts->tile_cols);
     mki_cpu_method method = {.pack_a = is->a.col_stride != 1 && (is->parts == 2 || tiles_repay_packing_a(is, facts)),
                              .pack_b = is->b.col_stride != 1 || is->parts == 2 || tiles_repay_packing_b(is, facts)};
-    method.cycles = k * larger(m * vectors, m * col_tiles + vectors * row_tiles) / 2 + m * vectors +
+    method.cycles = k * mki_greater(m * vectors, m * col_tiles + vectors * row_tiles) / 2 + m * vectors +
                     cost_of_a_tile * row_tiles * col_tiles;
     return method;
 }
@@ -88,7 +86,7 @@ static mki_cpu_method by_dots(const problem *is, const mki_cpu_facts *facts, dou
         .dots = true, .pack_a = is->a.col_stride != 1, .pack_b = is->b.row_stride != 1 || is->parts == 2};
     /* Loads along k are seldom aligned, and both operands come from beyond the level-1 cache. */
     method.cycles =
-        covering(is->a.cols * is->parts, facts->lanes) * larger(0.6 * m * n, m * col_tiles + n * row_tiles) +
+        covering(is->a.cols * is->parts, facts->lanes) * mki_greater(0.6 * m * n, m * col_tiles + n * row_tiles) +
         (cost_of_a_dot_row * m + cost_of_a_tile * row_tiles) * col_tiles;
     return method;
 }

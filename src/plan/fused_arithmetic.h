@@ -22,7 +22,7 @@ MKI_INLINE float mki_round_to_tf32(float x) {
 
 /* What the guard needs to know of part of a line. Inf, NaN and a hi that overflows show in the sum itself. */
 typedef struct {
-    float top;
+    float top;      /* at least the largest magnitude: their sum, which a GPU finds faster */
     uint32_t least; /* twice the smallest non-zero magnitude's bits, less one */
     int nonzeros;   /* counted only up to 2 */
 } mki_survey;
@@ -36,7 +36,7 @@ MKI_INLINE void mki_survey_range(mki_survey *survey, float x) {
     uint32_t key = 0;
     memcpy(&key, &x, sizeof key);
     key = 2 * key - 1; /* drops the sign, and makes zero the largest */
-    survey->top = fmaxf(survey->top, fabsf(x));
+    survey->top += fabsf(x);
     survey->least = key < survey->least ? key : survey->least;
 }
 

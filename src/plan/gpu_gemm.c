@@ -45,6 +45,14 @@ static bool is_forced(const mki_gpu_terms *terms, const char *name) {
     return terms->forced_route && strncmp(terms->forced_route, name, strlen(name)) == 0;
 }
 
+/* The routes' estimates take FP64 to run at half the FP32 rate. */
+static double slow_fp64_us(const mki_gemm *product, mki_gpu_route route) {
+    const double multiply_adds_per_us = 5e5;
+    const mk_matrix *c = &product->c;
+    if (route != MKI_ROUTE_STREAM && (c->dtype != MK_F64 || route == MKI_ROUTE_RESIDUE)) return 0;
+    return (double)c->batch * (double)c->rows * (double)c->cols * (double)product->a.cols / multiply_adds_per_us;
+}
+
 mki_gpu_plan mki_plan_gpu_gemm(const mki_gemm *product, const mki_gpu_terms *terms) {
     const mki_gpu_plan whole = {.microseconds = INFINITY,
                                 .block_rows = product->c.rows,
@@ -57,6 +65,7 @@ mki_gpu_plan mki_plan_gpu_gemm(const mki_gemm *product, const mki_gpu_terms *ter
         mki_gpu_plan offer = whole;
         offer.route = route;
         if (!routes[route].offer(product, terms, &offer)) continue;
+        if (terms->facts->slow_fp64) offer.microseconds += slow_fp64_us(product, route);
         if (is_forced(terms, routes[route].name)) return offer;
         if (offer.microseconds < best.microseconds) best = offer;
     }
@@ -71,7 +80,7 @@ void mki_describe_gpu_plan(const mki_gemm *product, const mki_gpu_terms *terms, 
     int64_t blocks = mki_count_blocks(product, &plan);
     size_t used = 0, capacity = sizeof info->description;
     if (blocks > 1) used = (size_t)snprintf(info->description, capacity, "%" PRId64 " blocks, each ", blocks);
-    mki_gemm block = mki_block_at(product, &plan, 0);
+    mki_gemm block = mki_gpu_block_at(product, &plan, 0);
     routes[plan.route].describe(&block, &plan, terms->facts, info->description + used, capacity - used);
 }
 
@@ -80,7 +89,7 @@ int64_t mki_count_blocks(const mki_gemm *product, const mki_gpu_plan *plan) {
            mki_ceil_div(product->c.cols, plan->block_cols);
 }
 
-mki_gemm mki_block_at(const mki_gemm *product, const mki_gpu_plan *plan, int64_t index) {
+mki_gemm mki_gpu_block_at(const mki_gemm *product, const mki_gpu_plan *plan, int64_t index) {
     const mk_matrix *c = &product->c;
     int64_t across = mki_ceil_div(c->cols, plan->block_cols), down = mki_ceil_div(c->rows, plan->block_rows);
     int64_t col = index % across * plan->block_cols, cols = mki_min(plan->block_cols, c->cols - col);

@@ -23,7 +23,7 @@ typedef struct {
     const mki_gpu_facts *facts;
     size_t workspace_limit;
     bool plain;
-    const char *forced_route; /* null for the cheapest; "tensor64:a" also forces that route's first shape of tile */
+    const char *forced_route; /* null for the cheapest; "tensor64:a" or "fused:a2" also forces a tiling */
 } mki_gpu_terms;
 
 /* For the routes whose tiles vary. */
@@ -49,4 +49,4 @@ mki_gpu_plan mki_plan_gpu_gemm(const mki_gemm *product, const mki_gpu_terms *ter
 void mki_describe_gpu_plan(const mki_gemm *product, const mki_gpu_terms *terms, mk_plan_info *info);
 
 int64_t mki_count_blocks(const mki_gemm *product, const mki_gpu_plan *plan);
-mki_gemm mki_block_at(const mki_gemm *product, const mki_gpu_plan *plan, int64_t index);
+mki_gemm mki_gpu_block_at(const mki_gemm *product, const mki_gpu_plan *plan, int64_t index);

@@ -22,7 +22,10 @@ static bool terms_plan_alike(const mki_gpu_terms *x, const mki_gpu_terms *y) {
 }
 
 mki_gpu_plan mki_recall_plan(mki_plan_memo *memo, const mki_gemm *product, const mki_gpu_terms *terms) {
-    if (!terms_plan_alike(&memo->terms, terms) || !products_plan_alike(&memo->product, product))
-        *memo = (mki_plan_memo){*product, *terms, mki_plan_gpu_gemm(product, terms)};
-    return memo->plan;
+    for (mki_remembered_plan *known = memo->plans; known < memo->plans + MKI_REMEMBERED_PLANS; known++)
+        if (products_plan_alike(&known->product, product) && terms_plan_alike(&known->terms, terms)) return known->plan;
+    mki_remembered_plan *replaced = &memo->plans[memo->oldest];
+    memo->oldest = (memo->oldest + 1) % MKI_REMEMBERED_PLANS;
+    *replaced = (mki_remembered_plan){*product, *terms, mki_plan_gpu_gemm(product, terms)};
+    return replaced->plan;
 }

@@ -1,12 +1,19 @@
-/* Remembers the last plan, because programs repeat a shape and a search can take as long as a small product. */
+/* Remembers recent plans, because programs repeat their shapes and a search can take as long as a small product. */
 #pragma once
 #include "plan/gpu_gemm.h"
 
-/* Starts zeroed. */
 typedef struct {
     mki_gemm product;
     mki_gpu_terms terms;
     mki_gpu_plan plan;
+} mki_remembered_plan;
+
+enum { MKI_REMEMBERED_PLANS = 16 };
+
+/* Starts zeroed. */
+typedef struct {
+    mki_remembered_plan plans[MKI_REMEMBERED_PLANS];
+    int oldest;
 } mki_plan_memo;
 
 /* The same plan as mki_plan_gpu_gemm's. */

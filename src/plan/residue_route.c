@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { MOST_DEPTH = 1 << 30, LARGEST_CLUSTER = 8, SAMPLE_STRIDE = 4, WAVES_PER_ROUND = 16, USUAL_MODULI = 14 };
+enum { SAMPLE_STRIDE = 4, WAVES_PER_ROUND = 16, USUAL_MODULI = 14 };
 
 /* Measured on an H100. The cycles are those of its top clock, which it cannot hold under this load. */
 static const double launches_us = 40, cycles_per_step = 1380, cycles_per_job = 2900, copy_share = 0.9;
@@ -63,7 +63,7 @@ mki_round mki_round_from(const mki_residue_work *work, int first_pair) {
 int mki_surveyors_per_strip(const mki_residue_work *work, const mki_gpu_facts *facts) {
     int64_t strips = (int64_t)work->a.strips + work->b.strips;
     int blocks = 1;
-    while (blocks < LARGEST_CLUSTER && 4 * blocks <= work->tiling.steps &&
+    while (blocks < MKI_LARGEST_CLUSTER && 4 * blocks <= work->tiling.steps &&
            strips * blocks < INT64_C(32) * facts->multiprocessors)
         blocks *= 2;
     return blocks;
@@ -90,9 +90,9 @@ static double block_us(const mki_gemm *block, const mki_gpu_facts *facts) {
 bool mki_offer_residue(const mki_gemm *product, const mki_gpu_terms *terms, mki_gpu_plan *plan) {
     int64_t depth = product->a.cols;
     if (product->c.dtype != MK_F64 || terms->plain || terms->facts->block_pairs == 0 ||
-        depth < MKI_RESIDUE_LEAST_DEPTH || depth > MOST_DEPTH || !mki_fit_blocks(product, terms, bytes_for, plan))
+        depth < MKI_RESIDUE_LEAST_DEPTH || depth > MKI_MOST_DEPTH || !mki_fit_blocks(product, terms, bytes_for, plan))
         return false;
-    mki_gemm block = mki_block_at(product, plan, 0);
+    mki_gemm block = mki_gpu_block_at(product, plan, 0);
     plan->microseconds = (double)mki_count_blocks(product, plan) * block_us(&block, terms->facts);
     return true;
 }

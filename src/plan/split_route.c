@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-enum { MOST_DEPTH = 1 << 30, LARGEST_CLUSTER = 8 };
-
 /* Measured on an H100. */
 static const double piece_launch_us = 3, cycles_per_step = 900, cycles_per_tile = 600;
 static const double cycles_per_store = 7000;
@@ -76,7 +74,8 @@ int mki_segments_per_block(const mki_split_work *work, const mki_gpu_facts *fact
     int64_t strips = (int64_t)(work->a.bands + work->b.bands) * MKI_STRIPS_PER_BAND;
     int64_t segments = mki_ceil_div(work->product.a.cols, MKI_SEGMENT);
     int64_t to_fill = mki_ceil_div(strips * segments, (int64_t)BLOCKS_PER_PROCESSOR * facts->multiprocessors);
-    return (int)mki_max(mki_ceil_div(segments, LARGEST_CLUSTER), mki_min(mki_min(to_fill, segments), MOST_SEGMENTS));
+    return (int)mki_max(mki_ceil_div(segments, MKI_LARGEST_CLUSTER),
+                        mki_min(mki_min(to_fill, segments), MOST_SEGMENTS));
 }
 
 static size_t bytes_for(const mki_gemm *block, const mki_gpu_facts *facts) {
@@ -88,14 +87,15 @@ bool mki_offer_split(const mki_gemm *product, const mki_gpu_terms *terms, mki_gp
     const mki_gpu_facts *facts = terms->facts;
     int64_t depth = product->a.cols;
     if (product->c.dtype != MK_F32 || terms->plain || facts->block_pairs == 0 || depth < MKI_SPLIT_LEAST_DEPTH ||
-        depth > MOST_DEPTH)
+        depth > MKI_MOST_DEPTH)
         return false;
     if (!mki_fit_blocks(product, terms, bytes_for, plan)) return false;
 
-    mki_gemm block = mki_block_at(product, plan, 0);
+    mki_gemm block = mki_gpu_block_at(product, plan, 0);
     mki_split_work work;
     (void)mki_lay_out_split(&block, facts, NULL, &work);
-    double passes = depth > (int64_t)LARGEST_CLUSTER * MKI_SEGMENTS_HELD * MKI_SEGMENT ? 3 : 2; /* reads and writes */
+    double passes =
+        depth > (int64_t)MKI_LARGEST_CLUSTER * MKI_SEGMENTS_HELD * MKI_SEGMENT ? 3 : 2; /* reads and writes */
     double split_bytes = passes * (work.a.bands + work.b.bands) * work.tiling.steps * MKI_PANEL_BYTES;
     double block_us = cost.launches + cost.band * (work.a.bands + work.b.bands) +
                       cost.splitting * split_bytes / facts->bytes_per_us +

@@ -1,11 +1,13 @@
 #include "plan/staged_route.h"
 
+#include "plan/arena.h"
+
 #include <stdio.h>
 
-enum { ALIGNMENT = 16, MOST_DEPTH = 1 << 30, MOST_ELEMENTS_IN_PIECES = 1 << 27 };
+enum { MOST_ELEMENTS_IN_PIECES = 1 << 27 };
 
 bool mki_shape_for_staging(const mki_gemm *product, bool longer_side_first, mki_staged_shape *shape) {
-    if (product->a.cols == 0 || product->a.cols > MOST_DEPTH) return false;
+    if (product->a.cols == 0 || product->a.cols > MKI_MOST_DEPTH) return false;
     bool transposed = longer_side_first && product->c.cols > product->c.rows;
     mk_matrix b_transposed = mk_transposed(product->b);
     const mk_matrix *a = transposed ? &b_transposed : &product->a, *b = transposed ? &product->a : &b_transposed;
@@ -41,7 +43,7 @@ void mki_consider(const mki_staged_shape *shape, const mki_gpu_terms *terms, mki
     if (keeps_pieces) {
         int64_t elements = shape->rows * shape->cols * shape->batch;
         if (elements >= MOST_ELEMENTS_IN_PIECES) return;
-        bytes = (size_t)(elements * shape->element_bytes) * (size_t)tile.pieces + ALIGNMENT;
+        bytes = (size_t)(elements * shape->element_bytes) * (size_t)tile.pieces + MKI_ARENA_ALIGNMENT;
         kernel_us += 2 + 1.6 * (double)bytes / terms->facts->bytes_per_us;
         host_us += MKI_LAUNCH_US + MKI_WORKSPACE_US;
     }
@@ -56,7 +58,7 @@ void mki_consider(const mki_staged_shape *shape, const mki_gpu_terms *terms, mki
 
 mk_matrix mki_pieces_view(const mki_gemm *product, int pieces, void *workspace) {
     const mk_matrix *c = &product->c;
-    void *aligned = (void *)(((uintptr_t)workspace + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
+    void *aligned = (void *)mki_open_arena(workspace).start;
     return mk_batched(mk_row_major(aligned, c->dtype, c->device, c->rows, c->cols), c->batch * pieces,
                       c->rows * c->cols);
 }
@@ -96,6 +98,9 @@ void mki_lay_out_staged(const mki_gemm *product, const mki_gpu_plan *plan, bool 
     work->staged_b = stage_for(&work->b, plan->tile.cols, whole_tiles, plan->tile.depth);
     work->row_tiles = (uint32_t)mki_ceil_shift(work->c.rows, mki_ceil_log2(plan->tile.rows));
     work->col_tiles = (uint32_t)mki_ceil_shift(work->c.cols, mki_ceil_log2(plan->tile.cols));
+    work->by_row_tiles = mki_reciprocal_of(work->row_tiles);
+    work->by_col_tiles = mki_reciprocal_of(work->col_tiles);
+    work->by_pieces = mki_reciprocal_of(work->pieces);
     work->jobs = work->row_tiles * work->col_tiles * work->pieces * (uint32_t)product->c.batch;
     work->steps = (int)mki_ceil_div(mki_ceil_shift(work->a.cols, mki_ceil_log2(plan->tile.depth)), work->pieces);
 }

@@ -26,6 +26,12 @@ static inline double mki_steps_of(const mki_staged_shape *shape, mki_tile_choice
     return mki_ceil((double)mki_ceil_shift(shape->depth, mki_ceil_log2(tile.depth)) / tile.pieces);
 }
 
+/* A cluster lies within one group of 16 or 18 multiprocessors, so larger ones leave some unused. */
+static inline double mki_cluster_crowding(int cluster) {
+    static const double by_size[MKI_LARGEST_CLUSTER + 1] = {1, 1, 1, 1.12, 1.1, 1.2, 1.3, 1.25, 1.1};
+    return by_size[cluster];
+}
+
 /* The most pieces of k, none empty, that turn an uncut tiling into at most `jobs` jobs. */
 int mki_pieces_to_fill(const mki_staged_shape *shape, mki_tile_choice uncut, int jobs, int least_steps);
 

@@ -24,12 +24,6 @@ static int staged_lines(int64_t count, int side) {
     return 1 << mki_ceil_log2(mki_min(count, side));
 }
 
-/* A cluster lies within one group of 16 or 18 multiprocessors, so larger ones leave some unused. */
-static double crowding(int cluster) {
-    static const double by_size[MKI_LARGEST_CLUSTER + 1] = {1, 1, 1, 1.12, 1.1, 1.2, 1.3, 1.25, 1.1};
-    return by_size[cluster];
-}
-
 static double estimate(const mki_staged_shape *shape, mki_tile_choice tile, bool in_cluster,
                        const mki_gpu_facts *facts) {
     bool wide = tile.warp_side > 16;
@@ -45,7 +39,7 @@ static double estimate(const mki_staged_shape *shape, mki_tile_choice tile, bool
     double step = cost.step + cost.copy * copies + (wide ? cost.wide_round : cost.round) * rounds;
     double step_per_warp = cost.step_per_warp + cost.copy_per_warp * copies +
                            (wide ? cost.wide_round_per_warp : cost.round_per_warp) * rounds;
-    mki_load load = {mki_jobs_of(shape, tile) * (in_cluster ? crowding(tile.pieces) : 1),
+    mki_load load = {mki_jobs_of(shape, tile) * (in_cluster ? mki_cluster_crowding(tile.pieces) : 1),
                      mki_floor(mki_lesser((wide ? 16 : 28) / warps, 225e3 / (shared + 1024))),
                      cost.start + wide * cost.wide_start + in_cluster * cost.cluster + steps * step,
                      warps * (cost.start_per_warp + wide * cost.wide_start_per_warp + steps * step_per_warp),

@@ -1,6 +1,7 @@
 #include "plan/tensor64_route.h"
 
 #include "plan/arena.h"
+#include "plan/estimate.h"
 #include "plan/staging.h"
 
 #include <math.h>
@@ -49,14 +50,10 @@ static double memory_us(const mki_gemm *product, const mki_gpu_facts *facts) {
     return bytes / facts->bytes_per_us / (bytes > cached_bytes ? 1 : cache_speedup);
 }
 
-static double larger(double x, double y) {
-    return x > y ? x : y;
-}
-
 /* For a multiprocessor to run this many blocks side by side. */
 static double wave(const search *in, const mki_tensor64_shape *shape, double blocks, int steps) {
     double copying = shape->rows * in->row_cycles + shape->cols * in->col_cycles;
-    double step = larger(shape->lone_step_cycles, blocks * larger(shape->step_cycles, copying));
+    double step = mki_greater(shape->lone_step_cycles, blocks * mki_greater(shape->step_cycles, copying));
     return steps * step + blocks * shape->tile_cycles + wave_cycles / blocks;
 }
 
@@ -86,7 +83,7 @@ static void consider(const search *in, const mki_tensor64_tiling *tiling) {
         launch_us + sqrt(sqrt(computing * computing * computing * computing + moving * moving * moving * moving));
     if (partial > 0) {
         us += adding_launch_us + 2 * (double)partial / in->facts->bytes_per_us / cache_speedup;
-        us = larger(us, least_us_with_workspace);
+        us = mki_greater(us, least_us_with_workspace);
     }
     if (us >= in->best->microseconds) return;
     in->best->microseconds = us;
@@ -114,7 +111,7 @@ static void consider_shape(const search *in, int index) {
     int processors = in->facts->multiprocessors;
     int64_t down = mki_ceil_div(c->rows, shape->rows), across = mki_ceil_div(c->cols, shape->cols);
     int64_t tiles = down * across * c->batch;
-    double least_cycles = larger((double)tiles / processors * in->steps * shape->step_cycles, shape->tile_cycles);
+    double least_cycles = mki_greater((double)tiles / processors * in->steps * shape->step_cycles, shape->tile_cycles);
     if (tiles > most_tiles || launch_us + least_cycles / in->facts->clock_mhz >= in->best->microseconds) return;
     mki_tensor64_tiling tiling = {index, (int)down, (int)across, .whole_tiles = (int)tiles};
     for (tiling.resident = 1; tiling.resident <= shape->resident; tiling.resident++) {

@@ -18,7 +18,7 @@ static const target targets[] = {
     {"gpu/default/f32", 0, MK_F32, .groups = GPU_ROUTES | THE_GPU | KERNEL_SETS},
     {"gpu/default/f64", 0, MK_F64, .groups = GPU_ROUTES},
     {"gpu/split/f32", 0, MK_F32, GPU_ROUTES | SPLIT_ROUTE | GUARDED_ROUTE, .kernels = "hopper", .route = "split"},
-    {"gpu/fused/f32", 0, MK_F32, GPU_ROUTES | GUARDED_ROUTE, .kernels = "hopper", .route = "fused"},
+    {"gpu/fused/f32", 0, MK_F32, GPU_ROUTES | FUSED_ROUTE | GUARDED_ROUTE, .kernels = "hopper", .route = "fused"},
     {"gpu/stream/f32", 0, MK_F32, GPU_ROUTES, .kernels = "hopper", .route = "stream"},
     {"gpu/stream/f64", 0, MK_F64, GPU_ROUTES, .kernels = "hopper", .route = "stream"},
     {"gpu/tensor64/f64", 0, MK_F64, GPU_ROUTES | TENSOR64_ROUTE, .kernels = "hopper", .route = "tensor64"},

@@ -12,6 +12,7 @@ enum {
     GUARDED_ROUTE = 1 << 7,   /* from narrower pieces, with a guard and repairs */
     RESIDUE_ROUTE = 1 << 14,  /* FP64 from 8-bit residues */
     TENSOR64_ROUTE = 1 << 11, /* every FP64 product takes the FP64 tensor cores */
+    FUSED_ROUTE = 1 << 12,    /* FP32 from TF32 pieces, split inside the kernel */
     SPARE_ROUTES = 1 << 15,   /* forces what EVERY_ROUTE reaches only by the planner's choice */
     EVERY_ROUTE = CPU_ROUTES | GPU_ROUTES,
     EVERY_DEVICE = THE_CPU | THE_GPU

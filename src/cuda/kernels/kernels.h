@@ -10,6 +10,7 @@
 #include "plan/tensor64_layout.h"
 #include "plan/tiny_route.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #ifdef __cplusplus
@@ -22,6 +23,13 @@ typedef struct {
     uint64_t context_serial; /* from 1 up, never used twice */
     const mki_gpu_facts *facts;
 } mki_queue;
+
+typedef struct {
+    CUtensorMap a, b; /* for the copy engine */
+    mki_staged_work staged;
+    bool maps_operands;
+    bool c_in_quads; /* its rows are runs of aligned groups of four elements */
+} mki_fused_work;
 
 /* Plans a copy, and picks one of the next two. */
 cudaError_t mki_launch_copy(const mki_queue *queue, mk_matrix from, mk_matrix to);
@@ -44,7 +52,7 @@ cudaError_t mki_portable_kernels_chain(bool *chain);
 /* Hopper only. */
 cudaError_t mki_count_block_pairs(int device, int *pairs);
 cudaError_t mki_launch_stream_gemm(const mki_queue *queue, const mki_stream_work *work);
-cudaError_t mki_launch_fused_gemm(const mki_queue *queue, const mki_staged_work *work);
+cudaError_t mki_launch_fused_gemm(const mki_queue *queue, const mki_fused_work *work);
 /* Matrix p of c is the sum of the next partial.batch / c.batch packed matrices; c has fewer than 2^27 elements. */
 cudaError_t mki_launch_add_pieces(const mki_queue *queue, const mki_gemm *product, mk_matrix partial);
 cudaError_t mki_launch_split_operands(const mki_queue *queue, const mki_split_work *work, int segments_each);

@@ -37,14 +37,10 @@ template <class T, class Product> struct Output {
         for (int i = 0; i < COUNT; i++) added[i] = fma(Sum(product.beta), Sum(old[i]), Sum(biases[i]));
     }
 
-    template <class Sum> __device__ Sum addend(int row, int col) const {
+    template <class Sum> __device__ void store(int row, int col, Sum sum) const {
         Sum added[1];
         load_addends(added, [&](int) { return Place{row, col, true}; });
-        return added[0];
-    }
-
-    template <class Sum> __device__ void store(int row, int col, Sum sum) const {
-        *at(row, col) = T(fma(Sum(product.alpha), sum, addend<Sum>(row, col)));
+        *at(row, col) = T(fma(Sum(product.alpha), sum, added[0]));
     }
 
     // Stores sum_at(0) to sum_at(count - 1) along a straight line of elements.

@@ -1,291 +1,165 @@
 // FP32 as three TF32 products, split on the way through. Blocks stay resident and walk through the jobs.
-// One warpgroup stages both operands as they lie, and a second splits b into panels. Two more each take 64 rows of a,
-// split them in registers, multiply and store; they take turns, so that one's products run while the other splits.
-#include "cuda/kernels/hopper/fused_store.cuh"
-#include "cuda/kernels/hopper/stage.cuh"
-#include "cuda/kernels/ptx/wgmma.cuh"
+// Two warpgroups feed a block. One or two more each take 64 rows of a, split them in registers, multiply and store.
+#include "cuda/kernels/hopper/fused_feed.cuh"
 
 namespace {
 
-constexpr int STEP = MKI_FUSED_STEP, GROUP = ptx::WARPGROUP, GROUP_ROWS = 64, WARPS_PER_GROUP = GROUP / WARP;
-constexpr int MOST_STAGES = 8, QUADS = STEP / 4, LARGEST_TILE = MKI_FUSED_SIDE * (STEP + 4);
+// A lane's share of a step of a: two rows, and every fourth value of k.
+template <class S> struct RowShare {
+    float values[2][QUADS];
 
-template <int COLS> constexpr int PANELS = 256 / COLS;
-
-template <int COLS> struct Shared {
-    struct {
-        float4 hi[QUADS][COLS], lo[QUADS][COLS];
-    } panels[PANELS<COLS>];
-    float staged[8 * LARGEST_TILE]; // as many stages as fit
-    Patch patches[2 * WARPS_PER_GROUP];
-    LineBounds col_bounds[PANELS<COLS>][WARPS_PER_GROUP]; // with a job's last panel
-    ptx::Barrier arrived[MOST_STAGES], used[MOST_STAGES], filled[PANELS<COLS>], emptied[PANELS<COLS>];
-};
-
-struct Stages {
-    int size, count, index = 0, phase = 0;
-
-    __device__ explicit Stages(const mki_staged_work &work) : size(work.staged_a.elements + work.staged_b.elements) {
-        count = min(8 * LARGEST_TILE / size, MOST_STAGES);
+    template <int LINE_PITCH, int DEPTH_PITCH> __device__ void read_as(const float *first, int swizzle) {
+#pragma unroll
+        for (int q = 0; q < QUADS; q++)
+#pragma unroll
+            for (int r = 0; r < 2; r++) values[r][q] = first[8 * r * LINE_PITCH + (4 * q ^ swizzle) * DEPTH_PITCH];
+        asm volatile("// %0" ::"n"(LINE_PITCH) : "memory"); // stops the variants from being merged, offsets and all
     }
-    __device__ void advance() {
-        if (++index == count) index = 0, phase ^= 1;
+
+    __device__ void read(const float *tile, const mki_fused_work &fused) {
+        int row = threadIdx.x / WARP * PATCH_ROWS + threadIdx.x % WARP / 4, p = threadIdx.x % 4;
+        if (!fused.staged.staged_a.along_k)
+            read_as<1, S::ROWS + 8>(tile + p * (S::ROWS + 8) + row, 0);
+        else if (fused.maps_operands)
+            read_as<STEP, 1>(tile + row * STEP + p, row % 8 * 4);
+        else
+            read_as<STEP + 4, 1>(tile + row * (STEP + 4) + p, 0);
     }
 };
 
-template <int COUNT> __device__ void count_nonzeros(mki_survey &survey, const float (&values)[COUNT]) {
+// One step. The small terms go first, while the tensor cores' truncation costs them nothing. Barriers and shared memory
+// answer slowly, so `meanwhile` prepares the next step, and may overwrite `a`.
+template <class S, class Meanwhile>
+__device__ void multiply_step(const RowShare<S> &a, uint32_t panel, float (&sums)[S::COLS / 2], ptx::Barrier &emptied,
+                              Meanwhile meanwhile) {
+    constexpr int NEXT_8 = 2 * S::COLS, LO = QUADS * S::COLS;
+    float hi[STEP / 8][4], lo[STEP / 8][4], part[S::COLS / 2];
+    auto for_each_piece = [&](auto visit) {
 #pragma unroll
-    for (float x : values) survey.nonzeros += x != 0;
-}
-
-__device__ void split(float x, mki_survey &survey, float &hi, float &lo) {
-    mki_survey_range(&survey, x);
-    hi = mki_round_to_tf32(x);
-    lo = mki_round_to_tf32(x - hi);
-}
-
-// A thread splits one line of a narrow tile's half of the step, or of a wide tile's whole step.
-template <int COLS>
-__device__ void split_panel(const float *tile, const mki_staging &layout, Shared<COLS> &shared, int panel,
-                            mki_survey &survey) {
-    constexpr int OWN_QUADS = QUADS * COLS / GROUP;
-    int line = threadIdx.x % COLS, first_quad = threadIdx.x % GROUP / COLS * OWN_QUADS;
-    alignas(16) float values[4 * OWN_QUADS];
-    if (layout.along_k) {
+        for (int i = 0; i < STEP / 8; i++)
 #pragma unroll
-        for (int q = 0; q < OWN_QUADS; q++)
-            ((float4 *)values)[q] = ((const float4 *)(tile + line * (STEP + 4)))[first_quad + q];
-    } else {
-#pragma unroll
-        for (int p = 0; p < 4 * OWN_QUADS; p++) values[p] = tile[(4 * first_quad + p) * (COLS + 8) + line];
-    }
-    if (survey.nonzeros < 2) count_nonzeros(survey, values);
-#pragma unroll
-    for (int q = 0; q < OWN_QUADS; q++) {
-        float4 hi, lo;
-        split(values[4 * q], survey, hi.x, lo.x), split(values[4 * q + 1], survey, hi.y, lo.y);
-        split(values[4 * q + 2], survey, hi.z, lo.z), split(values[4 * q + 3], survey, hi.w, lo.w);
-        shared.panels[panel].hi[first_quad + q][line] = hi;
-        shared.panels[panel].lo[first_quad + q][line] = lo;
-    }
-}
-
-__device__ float warp_max(float not_negative) {
-    return __uint_as_float(__reduce_max_sync(ALL_LANES, __float_as_uint(not_negative)));
-}
-
-template <int COLS> __device__ void stage_operands(const mki_staged_work &work, Shared<COLS> &shared) {
-    Crew crew = {int(threadIdx.x % GROUP), 7};
-    Stager<float, true, true> a(work.a, work.staged_a, crew);
-    Stager<float, true, false> b(work.b, work.staged_b, crew);
-    Stages stages(work);
-    for (uint32_t index = blockIdx.x; index < work.jobs; index += gridDim.x) {
-        mki_staged_job job = mki_staged_job_at(&work, index);
-        a.seek(job.matrix, job.row, job.first_k);
-        b.seek(job.matrix, job.col, job.first_k);
-        if (index == blockIdx.x) ptx::follow_previous_kernel();
-#pragma unroll 1
-        for (int step = 0, depth = mki_job_depth(&work, job); step < work.steps; step++, depth -= STEP) {
-            uint32_t to = ptx::shared_address(shared.staged + stages.index * stages.size);
-            shared.used[stages.index].wait(stages.phase ^ 1);
-            b.copy_next(to + work.staged_a.elements * sizeof(float), depth);
-            a.copy_next(to, depth);
-            shared.arrived[stages.index].arrive_after_copies();
-            stages.advance();
-        }
-    }
-    ptx::commit_copies();
-    ptx::wait_for_copies<0>();
-}
-
-template <int COLS> __device__ void split_panels(const mki_staged_work &work, Shared<COLS> &shared) {
-    Stages stages(work);
-    for (uint32_t index = blockIdx.x, turn = 0; index < work.jobs; index += gridDim.x) {
-        mki_survey survey = mki_empty_survey();
-#pragma unroll 1
-        for (int left = work.steps; left > 0; left--, turn++, stages.advance()) {
-            int panel = turn % PANELS<COLS>;
-            shared.arrived[stages.index].wait(stages.phase);
-            shared.emptied[panel].wait((turn / PANELS<COLS> + 1) % 2);
-            split_panel(shared.staged + stages.index * stages.size + work.staged_a.elements, work.staged_b, shared,
-                        panel, survey);
-            if (left == 1)
-                shared.col_bounds[panel][threadIdx.x % GROUP / WARP] = {
-                    warp_max(survey.top), warp_max(mki_survey_loss(survey, work.steps * STEP))};
-            ptx::publish_to_tensor_cores();
-            shared.filled[panel].arrive();
-        }
-    }
-}
-
-// Left alone, two warpgroups share the tensor cores evenly, finish together and then leave them idle together.
-struct Turns {
-    int group;
-    bool alternate;
-
-    __device__ void take() const {
-        if (alternate) ptx::wait_at(1 + group, 2 * GROUP);
-    }
-    __device__ void pass() const {
-        if (alternate) ptx::arrive_at(2 - group, 2 * GROUP);
-    }
-};
-
-template <int LINE_PITCH, int DEPTH_PITCH> __device__ void read_rows(const float *tile, float (&values)[2][QUADS]) {
-#pragma unroll
-    for (int q = 0; q < QUADS; q++)
-#pragma unroll
-        for (int r = 0; r < 2; r++) values[r][q] = tile[8 * r * LINE_PITCH + 4 * q * DEPTH_PITCH];
-    asm volatile("// %0" ::"n"(DEPTH_PITCH) : "memory"); // stops the variants from being merged, offsets and all
-}
-
-// One step. The small terms go first, while the tensor cores' truncation costs them nothing.
-template <int COLS>
-__device__ void multiply_step(const float *tile, const mki_staging &layout, uint32_t panel, Turns turns,
-                              mki_survey (&surveys)[2], float (&sums)[COLS / 2]) {
-    constexpr int NEXT_8 = 2 * COLS, LO = QUADS * COLS;
-    float values[2][QUADS], hi[STEP / 8][4], lo[STEP / 8][4], part[COLS / 2];
-    if (layout.along_k)
-        read_rows<STEP + 4, 1>(tile, values);
-    else if (layout.lines == MKI_FUSED_SIDE)
-        read_rows<1, MKI_FUSED_SIDE + 8>(tile, values);
-    else
-        read_rows<1, GROUP_ROWS + 8>(tile, values);
-    if (min(surveys[0].nonzeros, surveys[1].nonzeros) < 2) {
-        count_nonzeros(surveys[0], values[0]);
-        count_nonzeros(surveys[1], values[1]);
-    }
-#pragma unroll
-    for (int i = 0; i < STEP / 8; i++)
-#pragma unroll
-        for (int e = 0; e < 4; e++) {
-            split(values[e % 2][2 * i + e / 2], surveys[e % 2], hi[i][e], lo[i][e]);
-            ptx::settled(hi[i][e]), ptx::settled(lo[i][e]);
-        }
-    turns.take();
+            for (int e = 0; e < 4; e++) visit(i, e), ptx::settled(hi[i][e]), ptx::settled(lo[i][e]);
+    };
+    for_each_piece([&](int i, int e) { split(a.values[e % 2][2 * i + e / 2], hi[i][e], lo[i][e]); });
     ptx::wgmma_fence();
 #pragma unroll
     for (int i = 0; i < STEP / 8; i++) {
         ptx::wgmma_tf32(part, lo[i], panel + i * NEXT_8, i > 0);
         ptx::wgmma_tf32(part, hi[i], panel + LO + i * NEXT_8, true);
     }
-    turns.pass();
 #pragma unroll
     for (int i = 0; i < STEP / 8; i++) ptx::wgmma_tf32(part, hi[i], panel + i * NEXT_8, true);
     ptx::wgmma_commit();
+    meanwhile();
     ptx::wgmma_wait<0>();
+    for_each_piece([](int, int) {}); // their registers are in use until here
+    emptied.arrive_as_warp();
 #pragma unroll
-    for (int i = 0; i < COLS / 2; i++) sums[i] += ptx::settled(part[i]);
+    for (int i = 0; i < S::COLS / 2; i++) sums[i] += ptx::settled(part[i]);
 }
 
-// Four lanes share a row.
-__device__ LineBounds row_bounds(mki_survey survey, int depth) {
+template <class S> __device__ LineBounds bounds_of_patches(const LineBounds (&of_warps)[WARPS_PER_GROUP]) {
+    LineBounds cols = {}; // lane l has those of patch l
 #pragma unroll
-    for (int distance = 1; distance < 4; distance *= 2) {
-        survey.top = fmaxf(survey.top, __shfl_xor_sync(ALL_LANES, survey.top, distance));
-        survey.least = min(survey.least, __shfl_xor_sync(ALL_LANES, survey.least, distance));
-        survey.nonzeros += __shfl_xor_sync(ALL_LANES, survey.nonzeros, distance);
+    for (int half = 0; half < GROUP; half += S::COLS) {
+        LineBounds part = of_warps[(half + threadIdx.x * PATCH_COLS % S::COLS) / WARP];
+        cols = {fmaxf(cols.top, part.top), fmaxf(cols.loss, part.loss)};
     }
-    return {survey.top, mki_survey_loss(survey, depth)};
+    return cols;
 }
 
-template <int COLS>
-__device__ void store_rows(const mki_staged_work &work, mki_staged_job job, const float (&sums)[COLS / 2],
-                           const mki_survey (&surveys)[2], LineBounds lanes_cols, Patch &patch) {
-    int64_t row = job.row + threadIdx.x / WARP * PATCH_ROWS;
-    int patches = row < work.c.rows ? int(mki_ceil_div(mki_min(work.c.cols - job.col, COLS), PATCH_COLS)) : 0;
-    LineBounds rows[2] = {row_bounds(surveys[0], work.steps * STEP), row_bounds(surveys[1], work.steps * STEP)};
-    if (patches == 0) return;
-    if (work.beta == 0 && !work.bias.data && is_tame(sums, rows, lanes_cols)) {
-        PatchWalk walk(work, mki_output_matrix(&work, job), row, job.col);
-#pragma unroll
-        for (int index = 0; index < COLS / PATCH_COLS; index++)
-            if (index < patches) patch.store_quickly(work, walk, sums + index * PATCH_SUMS);
-        return;
-    }
-#pragma unroll 1
-    for (int index = 0; index < patches; index++) {
-        float values[PATCH_SUMS];
-#pragma unroll
-        for (int which = 0; which < COLS / PATCH_COLS; which++)
-#pragma unroll
-            for (int i = 0; i < PATCH_SUMS; i++)
-                if (which == 0 || which == index) values[i] = sums[which * PATCH_SUMS + i];
-        LineBounds cols = {__shfl_sync(ALL_LANES, lanes_cols.top, index),
-                           __shfl_sync(ALL_LANES, lanes_cols.loss, index)};
-        if (!is_trusted(values, rows, cols)) repair(work, job, row, job.col + index * PATCH_COLS, values);
-        patch.store(work, mki_output_matrix(&work, job), row, job.col + index * PATCH_COLS, values);
-    }
-}
-
-template <int COLS> __device__ void multiply(const mki_staged_work &work, Shared<COLS> &shared, Turns turns) {
-    int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    int own =
-        (warp * PATCH_ROWS + lane / 4) * mki_line_pitch(&work.staged_a) + lane % 4 * mki_depth_pitch(&work.staged_a);
-    uint32_t first_panel = ptx::describe_operand(ptx::shared_address(shared.panels), COLS * sizeof(float4));
-    Stages reading(work);
-    if (turns.group == 1) turns.pass();
+template <class S> __device__ void multiply(const mki_fused_work &fused, Shared<S> &shared) {
+    const mki_staged_work &work = fused.staged;
+    uint32_t first_panel = ptx::describe_operand(ptx::shared_address(shared.panels), S::COLS * sizeof(float4));
+    Stages<S> stages(work);
+    Ring<S::PANELS> panel;
+    RowShare<S> a;
+    auto fetch_step = [&](int skipped) {
+        shared.arrived[stages.index].wait(stages.phase);
+        a.read(shared.room + stages.start + skipped, fused);
+    };
+    if (mki_cluster_size(&work) > 1) ptx::cluster_wait();
     ptx::follow_previous_kernel();
-    for (uint32_t index = blockIdx.x, turn = 0; index < work.jobs; index += gridDim.x) {
-        int skipped =
-            work.staged_a.shifted
-                ? shift_of<float>(work.a, work.staged_a, mki_staged_job_at(&work, index).matrix, lane / 4, lane % 4)
-                : 0;
-        float sums[COLS / 2] = {};
+    for (uint32_t index = blockIdx.x; index < work.jobs; index += gridDim.x) {
+        float sums[S::COLS / 2] = {};
         mki_survey surveys[2] = {mki_empty_survey(), mki_empty_survey()};
-        LineBounds cols = {}; // lane l has those of patch l
-        for (int left = __reduce_max_sync(ALL_LANES, work.steps); left > 0; left--, turn++, reading.advance()) {
-            int panel = turn % PANELS<COLS>;
-            shared.filled[panel].wait(turn / PANELS<COLS> % 2);
-            multiply_step<COLS>(shared.staged + reading.index * reading.size + own + skipped, work.staged_a,
-                                first_panel + panel * (sizeof shared.panels[0] / 16), turns, surveys, sums);
-            if (left == 1) {
-#pragma unroll
-                for (int half = 0; half < GROUP; half += COLS) {
-                    LineBounds part = shared.col_bounds[panel][(half + lane * PATCH_COLS % COLS) / WARP];
-                    cols = {fmaxf(cols.top, part.top), fmaxf(cols.loss, part.loss)};
-                }
-            }
-            shared.emptied[panel].arrive();
-            shared.used[reading.index].arrive();
+        LineBounds cols = {};
+        int skipped = 0;
+        if (work.staged_a.shifted)
+            skipped = shift_of<float>(work.a, work.staged_a, mki_staged_job_at(&work, index).matrix,
+                                      threadIdx.x % WARP / 4, threadIdx.x % 4);
+        fetch_step(skipped);
+        for (int left = __reduce_max_sync(ALL_LANES, work.steps); left > 0; left--, panel.advance()) {
+            shared.filled[panel.index].wait(panel.phase);
+            uint32_t b = first_panel + panel.index * (sizeof shared.panels[0] / 16);
+            multiply_step(a, b, sums, shared.emptied[panel.index], [&] {
+                // No sooner: the products have taken a's values and b's panel, so every read of the stage is over.
+                // An arrival alone can overtake a read, and the copy engine would not wait for it.
+                shared.used[stages.index].arrive_as_warp();
+                stages.advance();
+                survey_values(surveys[0], a.values[0]), survey_values(surveys[1], a.values[1]);
+                if (left > 1)
+                    fetch_step(skipped);
+                else
+                    cols = bounds_of_patches<S>(shared.col_bounds[panel.index]);
+            });
         }
-        store_rows<COLS>(work, mki_staged_job_at(&work, index), sums, surveys, cols, shared.patches[warp]);
+        mki_staged_job job = mki_staged_job_at(&work, index);
+        int64_t row = job.row + threadIdx.x / WARP * PATCH_ROWS;
+        if (row >= work.c.rows) continue;
+        repair_distrusted(work, job, row, sums, surveys, cols);
+        Outlet<S>{shared.room, shared.delivered}.finish(fused, job, row, sums);
     }
-    if (turns.group == 0) turns.take(); // leaves the barrier clean
 }
 
-template <int COLS>
-__global__ __launch_bounds__(4 * GROUP, 1) void fused_gemm(const __grid_constant__ mki_staged_work work) {
-    extern __shared__ __align__(128) char memory[];
-    Shared<COLS> &shared = *(Shared<COLS> *)memory;
-    int multiplying_groups = work.tile_rows / GROUP_ROWS;
+template <class S> __device__ void init_barriers(const mki_fused_work &fused, Shared<S> &shared) {
     if (threadIdx.x < MOST_STAGES) {
-        shared.arrived[threadIdx.x].init(GROUP);
-        shared.used[threadIdx.x].init(multiplying_groups * GROUP);
+        shared.arrived[threadIdx.x].init(fused.maps_operands ? 1 : GROUP);
+        shared.used[threadIdx.x].init(S::MULTIPLYING_WARPS);
     }
-    if (threadIdx.x < PANELS<COLS>) {
-        shared.filled[threadIdx.x].init(GROUP);
-        shared.emptied[threadIdx.x].init(multiplying_groups * GROUP);
+    if (threadIdx.x < S::PANELS) {
+        shared.filled[threadIdx.x].init(WARPS_PER_GROUP);
+        shared.emptied[threadIdx.x].init(S::MULTIPLYING_WARPS);
     }
+    if (threadIdx.x < S::MULTIPLYING_WARPS) shared.delivered[threadIdx.x].init(1);
+    if (threadIdx.x < WARP) ptx::publish_barriers();
     __syncthreads();
+    if (mki_cluster_size(&fused.staged) > 1) ptx::cluster_arrive_relaxed(); // only warps that send wait for this
+}
+
+template <class S>
+__global__ __launch_bounds__(S::THREADS, S::BLOCKS) void fused_gemm(const __grid_constant__ mki_fused_work fused) {
+    extern __shared__ __align__(1024) char memory[];
+    Shared<S> &shared = *(Shared<S> *)memory;
+    init_barriers(fused, shared);
     int group = __reduce_max_sync(ALL_LANES, threadIdx.x / GROUP);
-    if (group == 3) {
-        ptx::lower_registers<56>();
-        stage_operands(work, shared);
-    } else if (group == 2) {
-        ptx::lower_registers<72>();
-        split_panels(work, shared);
+    if (group > S::MULTIPLYING_GROUPS) {
+        ptx::lower_registers<48>();
+        if (!fused.maps_operands)
+            stage_by_threads(fused.staged, shared);
+        else if (threadIdx.x % GROUP == 0)
+            stage_by_engine(fused, shared);
+    } else if (group == S::MULTIPLYING_GROUPS) {
+        ptx::lower_registers<S::BLOCKS == 2 ? 56 : 64>();
+        split_panels(fused, shared);
     } else {
-        ptx::raise_registers<192>();
-        if (group < multiplying_groups) multiply(work, shared, {group, multiplying_groups == 2});
+        ptx::raise_registers<S::BLOCKS == 2 ? 136 : 200>();
+        multiply(fused, shared);
     }
+}
+
+template <class S> cudaError_t launch_as(const mki_queue *queue, const mki_fused_work &fused) {
+    static_assert((sizeof(Shared<S>) + 1024) * S::BLOCKS <= 228 << 10);
+    const mki_staged_work &work = fused.staged;
+    int cluster = mki_cluster_size(&work); // its inboxes serve one job
+    int64_t blocks = cluster > 1 ? work.jobs : mki_min(work.jobs, S::BLOCKS * queue->facts->multiprocessors);
+    return launch<fused_gemm<S>>(queue, {blocks, S::THREADS, sizeof(Shared<S>), cluster}, fused);
 }
 
 } // namespace
 
-cudaError_t mki_launch_fused_gemm(const mki_queue *queue, const mki_staged_work *work) {
-    int64_t blocks = mki_min(work->jobs, queue->facts->multiprocessors);
-    static_assert(sizeof(Shared<128>) <= 227 * 1024);
-    if (work->tile_cols == 128) return launch<fused_gemm<128>>(queue, {blocks, 4 * GROUP, sizeof(Shared<128>)}, *work);
-    return launch<fused_gemm<64>>(queue, {blocks, 4 * GROUP, sizeof(Shared<64>)}, *work);
+cudaError_t mki_launch_fused_gemm(const mki_queue *queue, const mki_fused_work *work) {
+    if (work->staged.tile_cols == 128) return launch_as<Shape<128, 128>>(queue, *work);
+    return work->staged.tile_rows == 128 ? launch_as<Shape<128, 64>>(queue, *work)
+                                         : launch_as<Shape<64, 64>>(queue, *work);
 }

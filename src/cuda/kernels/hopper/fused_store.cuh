@@ -1,16 +1,14 @@
-// The fused route's guard, repair and store, for one warp's 16 rows of a tile, in patches of 32 columns.
+// The way of one warp's sums into c: through its cluster, if pieces of k meet there, and then a patch at a time.
 #pragma once
-#include "cuda/kernels/launch.cuh"
+#include "cuda/kernels/hopper/fused_guard.cuh"
 #include "cuda/kernels/output.cuh"
-#include "cuda/kernels/ptx/mma64.cuh"
-#include "plan/fused_arithmetic.h"
+#include "cuda/kernels/ptx/memory.cuh"
 
-constexpr int PATCH_ROWS = 16, PATCH_COLS = 32, PATCH_SUMS = PATCH_ROWS * PATCH_COLS / WARP;
-
-// The largest top and loss among some lines.
-struct LineBounds {
-    float top, loss;
-};
+// A lane's four neighbours number `quad`, in its upper or lower row.
+__device__ inline float4 quad_of(const float *sums, int quad, int lower) {
+    const float *first = sums + 8 * quad + 2 * lower;
+    return {first[0], first[1], first[4], first[5]};
+}
 
 // A lane's path through a patch, with neighbouring lanes at neighbouring addresses of c.
 struct PatchWalk {
@@ -33,14 +31,14 @@ struct PatchWalk {
 // Sums on their way from a tensor core's layout to c's.
 struct Patch {
     static constexpr int PITCH = PATCH_COLS + 4;
-    alignas(8) float sums[PATCH_ROWS * PITCH];
+    alignas(16) float sums[PATCH_ROWS * PITCH];
 
     __device__ void deposit(const float *values) {
         int lane = threadIdx.x % WARP;
         __syncwarp();
 #pragma unroll
-        for (int i = 0; i < PATCH_SUMS; i += 2)
-            (float2 &)sums[(lane / 4 + i % 4 * 4) * PITCH + i / 4 * 8 + lane % 4 * 2] = {values[i], values[i + 1]};
+        for (int i = 0; i < PATCH_SUMS / 4; i++)
+            (float4 &)sums[(lane / 4 + i % 2 * 8) * PITCH + i / 2 * 16 + lane % 4 * 4] = quad_of(values, i / 2, i % 2);
         __syncwarp();
     }
 
@@ -70,49 +68,86 @@ struct Patch {
     }
 };
 
-// Whether every sum of the warp is trusted whatever its size. `cols` may differ from lane to lane.
-template <int COUNT> __device__ bool is_tame(const float (&sums)[COUNT], const LineBounds (&rows)[2], LineBounds cols) {
-    float zeros[4] = {rows[0].loss, rows[1].loss, cols.loss, 0};
+// Straight from the registers, where rows of c are whole aligned quads.
+template <int COUNT>
+__device__ void store_quads(const mki_staged_work &work, int64_t matrix, int64_t row, int64_t col,
+                            const float (&sums)[COUNT]) {
+    int lane = threadIdx.x % WARP, cols = int(mki_min(work.c.cols - col, 2 * COUNT)) - lane % 4 * 4;
+    float alpha = float(work.alpha);
+    row += lane / 4;
 #pragma unroll
-    for (int i = 0; i < COUNT; i++) zeros[i % 4] = fmaf(sums[i], 0, zeros[i % 4]); // NaN unless finite
-    return __all_sync(ALL_LANES, zeros[0] + zeros[1] + zeros[2] + zeros[3] == 0);
+    for (int lower = 0; lower < 2; lower++, row += 8) {
+        float *to = element_at<float>(work.c, matrix, row, col + lane % 4 * 4);
+        int end = row < work.c.rows ? cols : 0;
+#pragma unroll
+        for (int quad = 0; quad < COUNT / 8; quad++) {
+            float4 sum = quad_of(sums, quad, lower);
+            if (16 * quad < end)
+                (float4 &)to[16 * quad] = {fmaf(alpha, sum.x, 0), fmaf(alpha, sum.y, 0), fmaf(alpha, sum.z, 0),
+                                           fmaf(alpha, sum.w, 0)};
+        }
+    }
 }
 
-__device__ inline bool is_trusted(const float (&sums)[PATCH_SUMS], const LineBounds (&rows)[2], LineBounds cols) {
-    float least[2] = {INFINITY, INFINITY}, nan_unless_finite = 0;
-#pragma unroll
-    for (int i = 0; i < PATCH_SUMS; i++) {
-        least[i / 2 % 2] = fminf(least[i / 2 % 2], fabsf(sums[i]));
-        nan_unless_finite = fmaf(sums[i], 0, nan_unless_finite);
-    }
-    auto holds = [&](int r) {
-        return mki_is_trusted(least[r], nan_unless_finite, {rows[r].top, rows[r].loss, {}}, {cols.top, cols.loss, {}});
-    };
-    return __all_sync(ALL_LANES, holds(0) && holds(1));
-}
+// The shared memory that sums leave through. Alone, a block gives each warp a patch of it.
+// In a cluster each warp's rows have an owner among the blocks, and the warp's twins send their sums to its inbox.
+template <class S> struct Outlet {
+    static constexpr int COUNT = S::COLS / 2, PATCHES = S::COLS / PATCH_COLS, WARP_SUMS = PATCH_ROWS * S::COLS;
+    static constexpr int PATCH_FLOATS = sizeof(Patch) / sizeof(float);
 
-// Computes a patch again in FP64, from the operands in global memory. Lines past the edge repeat the last.
-__device__ inline void repair(const mki_staged_work &work, mki_staged_job job, int64_t row, int64_t col,
-                              float (&sums)[PATCH_SUMS]) {
-    int lane = threadIdx.x % WARP;
-    auto line_of = [&](const mk_matrix &operand, int64_t line) {
-        return element_at<const float>(operand, job.matrix, mki_min(line + lane / 4, operand.rows - 1), job.first_k);
-    };
-    const float *a[2] = {line_of(work.a, row), line_of(work.a, row + 8)}, *b[PATCH_COLS / 8];
-#pragma unroll
-    for (int j = 0; j < PATCH_COLS / 8; j++) b[j] = line_of(work.b, col + 8 * j);
-    int depth = mki_job_depth(&work, job);
-    double wide[PATCH_COLS / 8][4] = {};
-#pragma unroll 2
-    for (int p = lane % 4; p - lane % 4 < depth; p += 8) {
-        auto of_a = [&](int i, int at) { return double(at < depth ? a[i][at * work.a.col_stride] : 0); };
-        auto of_b = [&](int j, int at) { return double(at < depth ? b[j][at * work.b.col_stride] : 0); };
-        double rows[4] = {of_a(0, p), of_a(1, p), of_a(0, p + 4), of_a(1, p + 4)}, cols[PATCH_COLS / 8][2];
-#pragma unroll
-        for (int j = 0; j < PATCH_COLS / 8; j++) cols[j][0] = of_b(j, p), cols[j][1] = of_b(j, p + 4);
-#pragma unroll
-        for (int j = 0; j < PATCH_COLS / 8; j++) ptx::mma_f64(wide[j], rows, cols[j]);
+    float *memory;
+    ptx::Barrier *delivered; // one for each warp
+
+    // A cluster's size is a power of two.
+    static __device__ int floats(const mki_staged_work &work) {
+        int blocks = mki_cluster_size(&work), owners = max(S::MULTIPLYING_WARPS >> (__ffs(blocks) - 1), 1);
+        return blocks == 1 ? S::MULTIPLYING_WARPS * PATCH_FLOATS : owners * (blocks - 1) * WARP_SUMS;
     }
+
+    // Whether this warp owns the rows, and so now has their whole sums.
+    __device__ bool add_up(int blocks, int rank, float *inbox, float (&sums)[COUNT]) const {
+        int warp = threadIdx.x / WARP, owner = warp & (blocks - 1);
+        float4 *slot = (float4 *)inbox + threadIdx.x % WARP;
+        if (rank != owner) {
+            slot += (rank - (rank > owner)) * (WARP_SUMS / 4);
 #pragma unroll
-    for (int i = 0; i < PATCH_SUMS; i++) sums[i] = float(wide[i / 4][i % 4]);
-}
+            for (int i = 0; i < COUNT; i += 4, slot += WARP)
+                ptx::send_to_block(owner, slot, {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]}, &delivered[warp]);
+            return false;
+        }
+        if (threadIdx.x % WARP == 0) delivered[warp].arrive_expecting((blocks - 1) * WARP_SUMS * sizeof(float));
+        delivered[warp].wait_for_cluster(0);
+#pragma unroll 1
+        for (int other = 1; other < blocks; other++) {
+#pragma unroll
+            for (int i = 0; i < COUNT; i += 4, slot += WARP) {
+                float4 more = *slot;
+                sums[i] += more.x, sums[i + 1] += more.y, sums[i + 2] += more.z, sums[i + 3] += more.w;
+            }
+        }
+        return true;
+    }
+
+    __device__ void finish(const mki_fused_work &fused, mki_staged_job job, int64_t row, float (&sums)[COUNT]) const {
+        const mki_staged_work &work = fused.staged;
+        int warp = threadIdx.x / WARP, blocks = mki_cluster_size(&work);
+        float *own =
+            memory + (blocks == 1 ? warp * PATCH_FLOATS : (warp >> (__ffs(blocks) - 1)) * (blocks - 1) * WARP_SUMS);
+        if (blocks > 1 && !add_up(blocks, job.piece, own, sums)) return;
+        Patch &patch = *(Patch *)own;
+        int64_t matrix = mki_output_matrix(&work, job);
+        int patches = count_patches(work, job.col, S::COLS);
+        if (work.beta != 0 || work.bias.data) {
+#pragma unroll 1
+            for (int index = 0; index < patches; index++, rotate_patches(sums))
+                patch.store(work, matrix, row, job.col + index * PATCH_COLS, sums);
+        } else if (fused.c_in_quads) {
+            store_quads(work, matrix, row, job.col, sums);
+        } else {
+            PatchWalk walk(work, matrix, row, job.col);
+#pragma unroll
+            for (int index = 0; index < PATCHES; index++)
+                if (index < patches) patch.store_quickly(work, walk, sums + index * PATCH_SUMS);
+        }
+    }
+};

@@ -208,8 +208,13 @@ __global__ __launch_bounds__(THREADS, 1) void split_product(const __grid_constan
 
 cudaError_t mki_count_block_pairs(int device, int *pairs) {
     if (cudaError_t error = allow_shared_memory<split_product>(device)) return error;
-    LaunchConfig config({2, THREADS, sizeof(Shared), 2}, nullptr, false);
-    return cudaOccupancyMaxActiveClusters(pairs, split_product, &config);
+    auto count_clusters = [&](int size) {
+        LaunchConfig config({size, THREADS, sizeof(Shared), size}, nullptr, false);
+        return cudaOccupancyMaxActiveClusters(pairs, split_product, &config);
+    };
+    // A small share of a card may hold no cluster as large as the other kernels launch.
+    cudaError_t error = count_clusters(MKI_LARGEST_CLUSTER);
+    return error || *pairs == 0 ? error : count_clusters(2);
 }
 
 cudaError_t mki_launch_split_product(const mki_queue *queue, const mki_split_work *work) {

@@ -138,7 +138,7 @@ __device__ void store_tile(const mki_stream_work &stream, mki_staged_job job, co
     int cols = int(mki_min(work.c.cols - job.col, work.tile_cols));
     int length = tile.down ? rows : cols, runs = tile.down ? cols : rows, length_log2 = mki_ceil_log2(length);
     int at = crew.thread & ((1 << length_log2) - 1), run = crew.thread >> length_log2;
-    int run_step = 1 << (crew.size_log2 - length_log2), blocks = work.keeps_pieces ? 1 : work.pieces;
+    int run_step = 1 << (crew.size_log2 - length_log2), blocks = mki_cluster_size(&work);
     if (at >= length) runs = 0;
     if (stream.depth_warps > 1) {
         for (int r = run; r < runs; r += run_step) {
@@ -194,7 +194,7 @@ __global__ __launch_bounds__(MKI_STREAM_WARPS *WARP,
 template <class T> cudaError_t launch_as(const mki_queue *queue, const mki_stream_work &stream) {
     const mki_staged_work &work = stream.staged;
     int warps = work.tile_rows * work.tile_cols / (stream.warp_side * stream.warp_side) * stream.depth_warps;
-    int cluster = work.keeps_pieces ? 1 : int(work.pieces);
+    int cluster = mki_cluster_size(&work);
     // Enough blocks to even out the last wave; past that, starting a block costs more than a tiny tile does.
     int64_t most_blocks = int64_t(queue->facts->multiprocessors) * 256 * cluster;
     Grid grid = {mki_min(work.jobs, most_blocks), warps * WARP, stream.shared_bytes, cluster};

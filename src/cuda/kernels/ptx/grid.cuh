@@ -16,8 +16,17 @@ __device__ inline void cluster_sync() {
 }
 
 // Does not wait for this thread's stores. One whose stores matter to the cluster calls cluster_fence first.
+__device__ inline void cluster_arrive_relaxed() {
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+}
+
+__device__ inline void cluster_wait() {
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
 __device__ inline void cluster_sync_relaxed() {
-    asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
+    cluster_arrive_relaxed();
+    cluster_wait();
 }
 
 __device__ inline void cluster_fence() {

@@ -41,6 +41,11 @@ struct Barrier {
                      "r"(rank)
                      : "memory");
     }
+    // One arrival for the whole warp, after the accesses of all its lanes.
+    __device__ void arrive_as_warp() {
+        __syncwarp();
+        if (threadIdx.x % 32 == 0) arrive();
+    }
     // Whether the phase of this parity has ended. It does not wait.
     __device__ bool has_ended(int parity) {
         int ended;
@@ -55,6 +60,14 @@ struct Barrier {
     __device__ void retire() {
         asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(shared_address(this)) : "memory");
     }
+    // As wait(), for data that other blocks of the cluster have sent.
+    __device__ void wait_for_cluster(int parity) {
+        asm volatile(
+            "{ .reg .pred done;\n AGAIN: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], %1;\n"
+            "@!done bra AGAIN; }" ::"r"(shared_address(this)),
+            "r"(parity)
+            : "memory");
+    }
     // Waits for the end of the phase of this parity. A new barrier counts as having just ended phase 1.
     __device__ void wait(int parity) {
         asm volatile("{ .reg .pred done;\n AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
@@ -64,7 +77,12 @@ struct Barrier {
     }
 };
 
-// Makes new barriers visible to the cluster and to the copy engine; a cluster_sync must follow.
+// Makes this thread's stores to shared memory visible to the tensor cores and the copy engine, after a barrier.
+__device__ inline void publish_to_async_readers() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+// Makes new barriers visible to the cluster and to the copy engine; a barrier must follow.
 __device__ inline void publish_barriers() {
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
@@ -82,6 +100,18 @@ __device__ inline void bulk_load_to_pair(void *shared, const void *global, int b
                  " [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(shared)),
                  "l"(global), "r"(bytes), "r"(shared_address(barrier)), "h"(uint16_t(3))
                  : "memory");
+}
+
+// Stores to the twin of `shared` in a block of the cluster, and counts the bytes on the twin of the barrier.
+__device__ inline void send_to_block(int rank, float4 *shared, float4 value, Barrier *barrier) {
+    asm volatile(
+        "{ .reg .b32 to, counter;\n mapa.shared::cluster.u32 to, %1, %0;\n"
+        "mapa.shared::cluster.u32 counter, %2, %0;\n"
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [to], {%3, %4, %5, %6}, [counter]; }"
+        :
+        : "r"(rank), "r"(shared_address(shared)), "r"(shared_address(barrier)), "f"(value.x), "f"(value.y),
+          "f"(value.z), "f"(value.w)
+        : "memory");
 }
 
 } // namespace ptx

@@ -13,11 +13,6 @@ __device__ inline uint32_t describe_operand(uint32_t address, int plane_bytes) {
     return (address & 0x3ffff) >> 4 | uint32_t(plane_bytes >> 4) << 16;
 }
 
-// Makes this thread's stores to shared memory visible to the products that follow a barrier.
-__device__ inline void publish_to_tensor_cores() {
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-}
-
 // Orders earlier register accesses before the products that follow.
 __device__ inline void wgmma_fence() {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
