@@ -30,16 +30,18 @@ template <class T> __device__ void walk(const char *from, int64_t from_step, cha
 #pragma unroll 4
         for (int i = 0; i < count; i++, from += from_step, to += to_step) start_fetching<T>(to, from);
     } else {
-        constexpr int HANDFUL = 16;
-        for (; count > 0; count -= HANDFUL) {
+        constexpr int HANDFUL = 24;
+        auto take = [&](int wanted) {
             T held[HANDFUL];
 #pragma unroll
             for (int i = 0; i < HANDFUL; i++, from += from_step)
-                if (i < count) held[i] = *reinterpret_cast<const T *>(from);
+                if (i < wanted) held[i] = *reinterpret_cast<const T *>(from);
 #pragma unroll
             for (int i = 0; i < HANDFUL; i++, to += to_step)
-                if (i < count) *reinterpret_cast<T *>(to) = held[i];
-        }
+                if (i < wanted) *reinterpret_cast<T *>(to) = held[i];
+        };
+        for (; count >= HANDFUL; count -= HANDFUL) take(HANDFUL);
+        if (count > 0) take(count);
     }
 }
 
