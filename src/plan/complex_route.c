@@ -28,7 +28,11 @@ static double cycles_with(int lanes, const mki_gemm *product, const mki_gpu_fact
     double terms = (double)mki_ceil_div(product->a.cols, lanes);
     double warps = (double)(c->batch * c->rows * c->cols) * lanes / WARP / facts->multiprocessors;
     double term_cycles = fmax(lines, cycles_per_term_and_byte * (double)mk_dtype_size(c->dtype));
-    return terms * latency_cycles_per_term + warps * (cycles_per_warp + terms * term_cycles);
+    /* The kernel loads fewer terms at once the wider they are, and waits longer for those beyond the cache. */
+    double size = (double)mk_dtype_size(c->dtype);
+    double bytes = (double)c->batch * (double)(c->rows + c->cols) * (double)product->a.cols * size;
+    double latency = latency_cycles_per_term * size / 8 * (bytes > cached_bytes ? 2 : 1);
+    return terms * latency + warps * (cycles_per_warp + terms * term_cycles);
 }
 
 int mki_lanes_per_element(const mki_gemm *product, const mki_gpu_facts *facts) {

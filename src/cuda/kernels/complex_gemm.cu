@@ -57,8 +57,11 @@ __global__ __launch_bounds__(THREADS) void complex_gemm(const __grid_constant__ 
 
 template <class T> cudaError_t launch_elements(const mki_queue *queue, const mki_gemm &product, int lanes) {
     Grid grid = {mki_ceil_div(product.c.batch * product.c.rows * product.c.cols, THREADS / lanes), THREADS};
-    return is_aligned(product.a) && is_aligned(product.b) ? launch<complex_gemm<T, true>>(queue, grid, product, lanes)
-                                                          : launch<complex_gemm<T, false>>(queue, grid, product, lanes);
+    // The assembler would make each 16-byte load wait for the sums of the one before.
+    if constexpr (sizeof(T) == 4)
+        if (is_aligned(product.a) && is_aligned(product.b))
+            return launch<complex_gemm<T, true>>(queue, grid, product, lanes);
+    return launch<complex_gemm<T, false>>(queue, grid, product, lanes);
 }
 
 } // namespace
