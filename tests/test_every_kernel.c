@@ -82,17 +82,18 @@ TEST_ON(FUSED_ROUTE, every_block_and_cluster) {
         target forced = *on;
         forced.route = route;
         const target *with_block = target_with_new_context(&forced);
+        int variant = turn + turn / 12;
         product wanted = large_product_of(155, 132, 485);
         wanted.a = wanted.b = layouts[turn / 12];
-        wanted.c = turn % 2 ? TIGHT_ROWS : TIGHT_COLS;
+        wanted.c = variant % 2 ? TIGHT_ROWS : TIGHT_COLS;
         trial run = trial_prepare(with_block, wanted);
         CHECK(strcmp(trial_plan(&run).route, "fused") == 0);
         trial_run(&run);
         wanted.batch = 2;
-        wanted.one_b = turn % 2;
+        wanted.one_b = variant % 2;
         wanted.k = 741;
         check_product(with_block,
-                      with_family(turn % 4 < 2 ? with_scalars(wanted) : wanted, "a_few_single_entry_lines"));
+                      with_family(variant % 4 < 2 ? with_scalars(wanted) : wanted, "a_few_single_entry_lines"));
     }
 }
 

@@ -1,6 +1,7 @@
 // The ring of stages in shared memory through which a tile's operands pass, a step of k in each.
 #pragma once
 #include "cuda/kernels/ptx/memory.cuh"
+#include "cuda/kernels/ring.cuh"
 #include "cuda/kernels/tensor64_operand.cuh"
 
 template <int ROWS, int COLS, int STAGES> struct alignas(16) SquareRing {
@@ -8,13 +9,7 @@ template <int ROWS, int COLS, int STAGES> struct alignas(16) SquareRing {
         double a[ROWS * MKI_SQUARE], b[COLS * MKI_SQUARE];
     };
 
-    struct Cursor {
-        int stage = 0, parity = 0;
-
-        __device__ Cursor next() const {
-            return stage == STAGES - 1 ? Cursor{0, parity ^ 1} : Cursor{stage + 1, parity};
-        }
-    };
+    using Cursor = RingPlace<STAGES>;
 
     Stage stages[STAGES];
     ptx::Barrier full[STAGES], empty[STAGES];
@@ -50,7 +45,7 @@ template <int ROWS, int COLS, int STAGES> struct alignas(16) SquareRing {
 
         __device__ void fill_next() {
             int step_depth = int(mki_min(depth_left, MKI_SQUARE));
-            ring.empty[at.stage].wait(at.parity ^ 1);
+            ring.empty[at.stage].wait(at.phase ^ 1);
             a.copy(ptx::shared_address(ring.stages[at.stage].a), step_depth);
             b.copy(ptx::shared_address(ring.stages[at.stage].b), step_depth);
             ring.full[at.stage].arrive_after_copies();

@@ -75,7 +75,7 @@ template <int SHAPE> struct Tensor64Sums {
 #pragma unroll 1
         for (int steps_left = int(mki_ceil_div(rows.depth, MKI_SQUARE)); steps_left > 0; steps_left--) {
             auto next = at.next();
-            bool is_ready = ring.full[next.stage].has_ended(next.parity); // asked early, for the answer takes a while
+            bool is_ready = ring.full[next.stage].has_ended(next.phase); // asked early, for the answer takes a while
 #pragma unroll
             for (int turn = 0; turn < TURNS; turn++) {
                 before_turn(turn);
@@ -84,7 +84,7 @@ template <int SHAPE> struct Tensor64Sums {
                     __syncwarp();
                     if (threadIdx.x % WARP == 0) ring.empty[at.stage].arrive();
                     at = next;
-                    if (!is_ready && steps_left > 1) ring.full[at.stage].wait(at.parity);
+                    if (!is_ready && steps_left > 1) ring.full[at.stage].wait(at.phase);
                 }
                 fragments.read_a(a[next_turn % 2], at.stage, next_turn);
 #pragma unroll

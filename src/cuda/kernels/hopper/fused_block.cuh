@@ -2,6 +2,7 @@
 #pragma once
 #include "cuda/kernels/hopper/fused_store.cuh"
 #include "cuda/kernels/ptx/wgmma.cuh"
+#include "cuda/kernels/ring.cuh"
 
 constexpr int STEP = MKI_FUSED_STEP, QUADS = STEP / 4, MOST_STAGES = 8;
 constexpr int GROUP = ptx::WARPGROUP, GROUP_ROWS = 64, WARPS_PER_GROUP = GROUP / WARP;
@@ -12,6 +13,8 @@ template <int TILE_ROWS, int TILE_COLS> struct Shape {
     static constexpr int MULTIPLYING_WARPS = MULTIPLYING_GROUPS * WARPS_PER_GROUP;
     static constexpr int THREADS = (MULTIPLYING_GROUPS + 2) * GROUP, BLOCKS = ROWS == GROUP_ROWS ? 2 : 1;
     static constexpr int PANELS = 256 / COLS / BLOCKS, ROOM = BLOCKS == 2 ? 80 << 8 : 162 << 8; // in floats
+    static_assert((MKI_LARGEST_CLUSTER - 1) * PATCH_ROWS * COLS + 2 * (ROWS + COLS) * (STEP + 4) <= ROOM,
+                  "two stages must fit beside the largest outlet");
 };
 
 template <class S> struct Shared {
@@ -22,14 +25,6 @@ template <class S> struct Shared {
     LineBounds col_bounds[S::PANELS][WARPS_PER_GROUP]; // with a job's last panel
     ptx::Barrier arrived[MOST_STAGES], used[MOST_STAGES], filled[S::PANELS], emptied[S::PANELS];
     ptx::Barrier delivered[S::MULTIPLYING_WARPS];
-};
-
-template <int LENGTH> struct Ring {
-    int index = 0, phase = 0;
-
-    __device__ void advance() {
-        if (++index == LENGTH) index = 0, phase ^= 1;
-    }
 };
 
 // A place in the ring of stages. Each holds a step of a, then one of b.
@@ -45,11 +40,12 @@ template <class S> struct Stages {
     }
 };
 
-template <int COUNT> __device__ void survey_values(mki_survey &survey, const float (&values)[COUNT]) {
-    if (survey.nonzeros < 2) {
+template <int COUNT> __device__ void count_nonzeros(mki_survey &survey, const float (&values)[COUNT]) {
 #pragma unroll
-        for (float x : values) survey.nonzeros += x != 0;
-    }
+    for (float x : values) survey.nonzeros += x != 0;
+}
+
+template <int COUNT> __device__ void survey_range(mki_survey &survey, const float (&values)[COUNT]) {
 #pragma unroll
     for (float x : values) mki_survey_range(&survey, x);
 }

@@ -95,7 +95,7 @@ __device__ inline float warp_max(float not_negative) {
 template <class S> __device__ void split_panels(const mki_fused_work &fused, Shared<S> &shared) {
     const mki_staged_work &work = fused.staged;
     Stages<S> stages(work);
-    Ring<S::PANELS> panel;
+    RingPlace<S::PANELS> panel;
     PanelShare<S> share;
     for (uint32_t index = blockIdx.x; index < work.jobs; index += gridDim.x) {
         mki_survey survey = mki_empty_survey();
@@ -103,14 +103,16 @@ template <class S> __device__ void split_panels(const mki_fused_work &fused, Sha
         for (int left = work.steps; left > 0; left--, panel.advance(), stages.advance()) {
             shared.arrived[stages.index].wait(stages.phase);
             share.read(shared.room + stages.start + work.staged_a.elements, fused);
-            survey_values(survey, share.values);
-            shared.emptied[panel.index].wait(panel.phase ^ 1);
-            share.split_into(shared, panel.index);
-            if (left == 1)
-                shared.col_bounds[panel.index][threadIdx.x % GROUP / WARP] = {
-                    warp_max(survey.top), warp_max(mki_survey_loss(survey, work.steps * STEP))};
+            if (survey.nonzeros < 2) count_nonzeros(survey, share.values);
+            survey_range(survey, share.values);
+            shared.emptied[panel.stage].wait(panel.phase ^ 1);
+            share.split_into(shared, panel.stage);
+            if (left == 1) {
+                LineBounds bounds = {warp_max(survey.top), warp_max(mki_survey_loss(survey, work.steps * STEP))};
+                if (threadIdx.x % WARP == 0) shared.col_bounds[panel.stage][threadIdx.x % GROUP / WARP] = bounds;
+            }
             ptx::publish_to_async_readers();
-            shared.filled[panel.index].arrive_as_warp();
+            shared.filled[panel.stage].arrive_as_warp();
         }
     }
 }

@@ -72,7 +72,7 @@ template <class S> __device__ void multiply(const mki_fused_work &fused, Shared<
     const mki_staged_work &work = fused.staged;
     uint32_t first_panel = ptx::describe_operand(ptx::shared_address(shared.panels), S::COLS * sizeof(float4));
     Stages<S> stages(work);
-    Ring<S::PANELS> panel;
+    RingPlace<S::PANELS> panel;
     RowShare<S> a;
     auto fetch_step = [&](int skipped) {
         shared.arrived[stages.index].wait(stages.phase);
@@ -90,18 +90,20 @@ template <class S> __device__ void multiply(const mki_fused_work &fused, Shared<
                                       threadIdx.x % WARP / 4, threadIdx.x % 4);
         fetch_step(skipped);
         for (int left = __reduce_max_sync(ALL_LANES, work.steps); left > 0; left--, panel.advance()) {
-            shared.filled[panel.index].wait(panel.phase);
-            uint32_t b = first_panel + panel.index * (sizeof shared.panels[0] / 16);
-            multiply_step(a, b, sums, shared.emptied[panel.index], [&] {
+            if (min(surveys[0].nonzeros, surveys[1].nonzeros) < 2)
+                count_nonzeros(surveys[0], a.values[0]), count_nonzeros(surveys[1], a.values[1]);
+            shared.filled[panel.stage].wait(panel.phase);
+            uint32_t b = first_panel + panel.stage * (sizeof shared.panels[0] / 16);
+            multiply_step(a, b, sums, shared.emptied[panel.stage], [&] {
                 // No sooner: the products have taken a's values and b's panel, so every read of the stage is over.
                 // An arrival alone can overtake a read, and the copy engine would not wait for it.
                 shared.used[stages.index].arrive_as_warp();
                 stages.advance();
-                survey_values(surveys[0], a.values[0]), survey_values(surveys[1], a.values[1]);
+                survey_range(surveys[0], a.values[0]), survey_range(surveys[1], a.values[1]);
                 if (left > 1)
                     fetch_step(skipped);
                 else
-                    cols = bounds_of_patches<S>(shared.col_bounds[panel.index]);
+                    cols = bounds_of_patches<S>(shared.col_bounds[panel.stage]);
             });
         }
         mki_staged_job job = mki_staged_job_at(&work, index);

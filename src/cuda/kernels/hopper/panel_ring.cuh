@@ -3,6 +3,7 @@
 #pragma once
 #include "cuda/kernels/ptx/memory.cuh"
 #include "cuda/kernels/ptx/wgmma.cuh"
+#include "cuda/kernels/ring.cuh"
 
 constexpr int RING_READERS = 2;
 
@@ -16,13 +17,7 @@ struct PanelJob {
 };
 
 template <int A_BYTES, int B_BYTES, int STAGES> struct PanelRing {
-    struct Position {
-        int stage = 0, phase = 0;
-
-        __device__ void advance() {
-            if (++stage == STAGES) stage = 0, phase ^= 1;
-        }
-    };
+    using Position = RingPlace<STAGES>;
 
     struct {
         char a[A_BYTES], b[B_BYTES];

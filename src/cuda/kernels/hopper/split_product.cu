@@ -214,6 +214,7 @@ cudaError_t mki_count_block_pairs(int device, int *pairs) {
     };
     // A small share of a card may hold no cluster as large as the other kernels launch.
     cudaError_t error = count_clusters(MKI_LARGEST_CLUSTER);
+    if (error == cudaErrorInvalidClusterSize) return *pairs = 0, (void)cudaGetLastError(), cudaSuccess;
     return error || *pairs == 0 ? error : count_clusters(2);
 }
 

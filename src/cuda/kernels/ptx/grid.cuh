@@ -33,13 +33,9 @@ __device__ inline void cluster_fence() {
     asm volatile("fence.acq_rel.cluster;" ::: "memory");
 }
 
-// A hardware barrier for `threads` of the block, some of which wait for the others and some only arrive.
+// A hardware barrier for `threads` of the block.
 __device__ inline void wait_at(int barrier, int threads) {
     asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
-}
-
-__device__ inline void arrive_at(int barrier, int threads) {
-    asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
 // A whole warpgroup gives up registers, or takes those that others gave up.
