@@ -46,6 +46,22 @@ TEST_ON(EVERY_ROUTE, edges_of_each_axis) {
 }
 
 /* A scalar is zero, or one, only if both its parts say so. */
+/* The long operand is contiguous across k, which the stream route reads without a copy. */
+TEST_ON(EVERY_ROUTE, a_long_operand_across_k) {
+    static const int64_t shapes[][4] = {{3, 64, 2, 1},     {5, 131, 37, 3},   {2, 77, 3001, 1}, {9, 3001, 70, 1},
+                                        {30, 1100, 41, 1}, {17, 270, 600, 2}, {1, 9001, 33, 1}};
+    for (size_t i = 0; i < 4 * COUNT(shapes); i++) {
+        const int64_t *shape = shapes[i / 4];
+        bool tall = i % 2, odd = i / 2 % 2;
+        product wanted = as_complex(large_product_of(shape[tall], shape[!tall], shape[2]));
+        wanted.batch = shape[3];
+        wanted.a = wanted.b = tall ? (odd ? ODD_COLS : TIGHT_COLS) : odd ? ODD_ROWS : TIGHT_ROWS;
+        wanted.conjugate_a = i % 3 == 1;
+        wanted.conjugate_b = i % 5 < 2;
+        check_product(on, i % 3 ? wanted : with_scalars(wanted));
+    }
+}
+
 TEST_ON(EVERY_ROUTE, alpha_and_beta) {
     static const double scalars[][2] = {{0, 0}, {1, 0}, {0, 1}, {1, -0.3}, {-2.5, 0}};
     for (size_t i = 0; i < COUNT(scalars); i++) {

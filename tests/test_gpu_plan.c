@@ -136,12 +136,12 @@ TEST(tensor64_covers_every_tile_and_step_once) {
 
 TEST(complex_packing_expands_the_smaller_operand_and_views_the_rest) {
     mki_gemm square = product_of(MK_C64, 500, 500, 500, 1), wide = product_of(MK_C128, 10, 5000, 5000, 1);
-    mki_complex_work work = mki_lay_out_packed(&square, NULL);
+    mki_complex_work work = mki_lay_out_packed(&square, false, NULL);
     CHECK(work.a.packing == MKI_IN_PLACE && work.b.packing == MKI_EXPANDED && !work.needs_finishing);
     square.alpha_imag = 1;
-    CHECK(mki_lay_out_packed(&square, NULL).needs_finishing);
+    CHECK(mki_lay_out_packed(&square, false, NULL).needs_finishing);
     wide.b = mk_transposed(wide.b);
-    work = mki_lay_out_packed(&wide, NULL);
+    work = mki_lay_out_packed(&wide, false, NULL);
     CHECK(work.a.packing == MKI_EXPANDED && work.b.packing == MKI_IN_PLACE);
     CHECK(work.real.c.rows == 20 && work.real.c.cols == 5000 && work.real.a.cols == 10000);
 }
@@ -162,7 +162,7 @@ TEST(every_block_of_a_packed_product_fits_its_workspace) {
         in_blocks += mki_count_blocks(&product, &plan) > 1;
         for (int64_t index = 0; index < mki_count_blocks(&product, &plan); index++) {
             mki_gemm block = mki_gpu_block_at(&product, &plan, index);
-            CHECK(mki_lay_out_packed(&block, NULL).bytes <= plan.workspace_bytes);
+            CHECK(mki_lay_out_packed(&block, plan.interleaves, NULL).bytes <= plan.workspace_bytes);
         }
         terms.workspace_limit = plan.workspace_bytes;
         mki_gpu_plan on_loan = mki_plan_gpu_gemm(&product, &terms);

@@ -1,4 +1,5 @@
 /* The plans of the routes that read operands as they lie, against what their kernels assume. */
+#include "plan/complex_packing.h"
 #include "plan/fused_arithmetic.h"
 #include "plan/plan_memo.h"
 #include "plan/stream_route.h"
@@ -22,8 +23,10 @@ static void check_stream(const mki_stream_work *stream) {
     int side = stream->warp_side,
         threads = work->tile_rows * work->tile_cols / (side * side) * stream->depth_warps * 32;
     CHECK(threads <= 32 * MKI_STREAM_WARPS && stream->shared_bytes <= 227 << 10);
-    CHECK(1 << work->staged_a.run_log2 <= threads && 1 << work->staged_b.run_log2 <= threads);
-    CHECK(work->tile_rows == 16 || work->staged_a.lines == work->tile_rows);
+    /* An interleaved a always goes in vectors, of two elements or more. */
+    CHECK(!work->interleaved || (work->staged_a.in_vectors && !work->staged_a.along_k));
+    CHECK(1 << (work->staged_a.run_log2 - work->interleaved) <= threads && 1 << work->staged_b.run_log2 <= threads);
+    CHECK(work->tile_rows == 16 || work->staged_a.lines == work->tile_rows << work->interleaved);
     CHECK(work->tile_cols == 16 || work->staged_b.lines == work->tile_cols);
     CHECK(work->keeps_pieces || work->pieces <= MKI_LARGEST_CLUSTER);
     if (work->staged_a.shifted) CHECK(work->staged_a.pitch >= (1 << work->staged_a.run_log2) + 4);
@@ -78,6 +81,27 @@ TEST(every_plan_suits_its_kernel) {
         check_jobs_cover(&work.staged, &product);
     }
     for (mki_gpu_route route = MKI_ROUTE_VECTOR; route <= MKI_ROUTE_FUSED; route++) CHECK(taken[route] > 300);
+}
+
+TEST(an_interleaved_operand_suits_the_stream_kernel) {
+    int interleaved = 0;
+    uint64_t counter = 0;
+    for (int trial = 0; trial < 3000; trial++) {
+        mki_gemm product =
+            product_of(trial % 2 ? MK_C64 : MK_C128, draw_size(&counter, 5), 63 + draw_size(&counter, 13),
+                       1 + draw_size(&counter, 14), draw_size(&counter, 2));
+        product.a.col_stride = product.b.row_stride = product.b.cols; /* so that either form would need a copy */
+        mki_gpu_terms terms = {&h100, ample, false, "stream"};
+        if (!mki_plan_gpu_gemm(&product, &terms).interleaves) continue;
+        interleaved++;
+        mki_gemm real = mki_lay_out_packed(&product, true, NULL).real;
+        mki_gpu_plan plan = mki_plan_gpu_gemm(&real, &terms);
+        mki_stream_work work;
+        mki_lay_out_stream(&real, &plan, NULL, &work);
+        check_stream(&work);
+        check_jobs_cover(&work.staged, &real);
+    }
+    CHECK(interleaved > 2000);
 }
 
 TEST(each_kind_of_shape_gets_its_route) {

@@ -8,9 +8,9 @@ static cudaError_t pack(const mki_queue *queue, mki_packed_operand operand) {
                                          : mki_launch_complex_expand(queue, &operand);
 }
 
-cudaError_t mki_run_packed(const mki_queue *queue, const mki_gpu_terms *terms, const mki_gemm *block, void *workspace,
-                           bool *wrote) {
-    mki_complex_work work = mki_lay_out_packed(block, workspace);
+cudaError_t mki_run_packed(const mki_queue *queue, const mki_gpu_terms *terms, bool interleaves, const mki_gemm *block,
+                           void *workspace, bool *wrote) {
+    mki_complex_work work = mki_lay_out_packed(block, interleaves, workspace);
     mki_gpu_terms left = mki_terms_after_packing(terms, &work);
     mki_gpu_plan plan = mki_plan_gpu_gemm(&work.real, &left);
     bool wrote_sums = false;
@@ -18,6 +18,6 @@ cudaError_t mki_run_packed(const mki_queue *queue, const mki_gpu_terms *terms, c
     if (!error) error = pack(queue, work.b);
     if (!error) error = mki_run_plan(queue, &left, &plan, &work.real, (char *)workspace + work.bytes, &wrote_sums);
     *wrote |= wrote_sums && !work.needs_finishing;
-    if (!error && work.needs_finishing) error = mki_launch_complex_finish(queue, block, work.real.c);
+    if (!error && work.needs_finishing) error = mki_launch_complex_finish(queue, block, work.sums);
     return error;
 }

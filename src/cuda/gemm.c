@@ -84,7 +84,7 @@ static cudaError_t run_block(const mki_queue *queue, const mki_gpu_terms *terms,
     case MKI_ROUTE_SPLIT: return run_split(queue, block, workspace, wrote);
     case MKI_ROUTE_TENSOR64: return run_tensor64(queue, plan, block, workspace, wrote);
     case MKI_ROUTE_COMPLEX: return mki_launch_complex_gemm(queue, block, mki_lanes_per_element(block, queue->facts));
-    case MKI_ROUTE_PACKED: return mki_run_packed(queue, terms, block, workspace, wrote);
+    case MKI_ROUTE_PACKED: return mki_run_packed(queue, terms, plan->interleaves, block, workspace, wrote);
     default: return mki_launch_plain_gemm(queue, block);
     }
 }

@@ -31,8 +31,8 @@ void mki_cuda_plan_host_gemm(mk_context *context, const mki_gemm *product, mk_pl
  * later launch can still lack the memory to load its kernel. */
 cudaError_t mki_run_plan(const mki_queue *queue, const mki_gpu_terms *terms, const mki_gpu_plan *plan,
                          const mki_gemm *product, void *workspace, bool *wrote);
-cudaError_t mki_run_packed(const mki_queue *queue, const mki_gpu_terms *terms, const mki_gemm *block, void *workspace,
-                           bool *wrote);
+cudaError_t mki_run_packed(const mki_queue *queue, const mki_gpu_terms *terms, bool interleaves, const mki_gemm *block,
+                           void *workspace, bool *wrote);
 
 /* With every operand on the GPU. */
 mk_status mki_cuda_copy(mk_context *context, mk_matrix from, mk_matrix to);

@@ -8,8 +8,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { SMALLEST_SIDE = 32, LONG_ROW = 32 };
+enum { SMALLEST_SIDE = 32, LONG_ROW = 32, FEWEST_INTERLEAVED_LINES = 64 };
 
 /* Measured on an H100. */
 static const double launch_us = 2.5, planning_us = 1.5;
@@ -37,8 +38,16 @@ static mk_matrix parts_of(mk_matrix matrix) {
     return matrix;
 }
 
-static mk_matrix pair_along_rows(mki_arena *space, mk_matrix from, mki_packed_operand *operand) {
-    if (has_contiguous_rows(from)) return parts_of(from);
+static bool can_be_interleaved(mk_matrix from) {
+    return !has_contiguous_rows(from) && from.row_stride == 1 && from.rows >= FEWEST_INTERLEAVED_LINES;
+}
+
+static mk_matrix pair_along_rows(mki_arena *space, mk_matrix from, bool interleaved, mki_packed_operand *operand) {
+    if (has_contiguous_rows(from) || interleaved) {
+        mk_matrix parts = parts_of(from);
+        if (interleaved) parts.col_stride = 2 * from.col_stride;
+        return parts;
+    }
     *operand = (mki_packed_operand){MKI_COPIED, from, take_matrix(space, from, from.dtype, from.rows, from.cols), 0, 0};
     return parts_of(operand->to);
 }
@@ -59,17 +68,19 @@ static bool can_write_c_itself(const mki_gemm *block) {
     return block->alpha_imag == 0 && block->beta_imag == 0 && has_contiguous_rows(block->c) && bias_fits;
 }
 
-static mki_complex_work lay_out_as(bool expands_b, const mki_gemm *block, void *workspace) {
+static mki_complex_work lay_out_as(bool expands_b, bool interleaves, const mki_gemm *block, void *workspace) {
     mki_arena space = mki_open_arena(workspace);
     mki_complex_work work = {.real = {.alpha = 1}};
     mki_gemm *real = &work.real;
     bool conjugate_a = block->conjugate_a, conjugate_b = block->conjugate_b;
+    mk_matrix paired = expands_b ? block->a : mk_transposed(block->b);
+    bool interleaved = interleaves && can_be_interleaved(paired);
     if (expands_b) {
-        real->a = pair_along_rows(&space, block->a, &work.a);
+        real->a = pair_along_rows(&space, paired, interleaved, &work.a);
         real->b = expand(&space, block->b, conjugate_b, conjugate_a, &work.b);
     } else {
         real->a = mk_transposed(expand(&space, mk_transposed(block->a), conjugate_a, conjugate_b, &work.a));
-        real->b = mk_transposed(pair_along_rows(&space, mk_transposed(block->b), &work.b));
+        real->b = mk_transposed(pair_along_rows(&space, paired, interleaved, &work.b));
     }
     work.needs_finishing = !expands_b || !can_write_c_itself(block);
     if (work.needs_finishing) {
@@ -80,13 +91,16 @@ static mki_complex_work lay_out_as(bool expands_b, const mki_gemm *block, void *
         real->c = parts_of(block->c);
         if (block->bias.data) real->bias = parts_of(block->bias);
     }
+    work.sums = real->c;
+    if (interleaved && !expands_b) mki_transpose_gemm(real);
+    real->a_is_interleaved = interleaved;
     work.bytes = mki_arena_bytes(&space);
     return work;
 }
 
-mki_complex_work mki_lay_out_packed(const mki_gemm *block, void *workspace) {
-    mki_complex_work expanding_a = lay_out_as(false, block, workspace),
-                     expanding_b = lay_out_as(true, block, workspace);
+mki_complex_work mki_lay_out_packed(const mki_gemm *block, bool interleaves, void *workspace) {
+    mki_complex_work expanding_a = lay_out_as(false, interleaves, block, workspace),
+                     expanding_b = lay_out_as(true, interleaves, block, workspace);
     return expanding_a.bytes < expanding_b.bytes ? expanding_a : expanding_b;
 }
 
@@ -102,7 +116,7 @@ static int count_passes(const mki_complex_work *work) {
 
 static mki_complex_work first_block(const mki_gemm *product, const mki_gpu_plan *plan) {
     mki_gemm block = mki_gpu_block_at(product, plan, 0);
-    return mki_lay_out_packed(&block, NULL);
+    return mki_lay_out_packed(&block, plan->interleaves, NULL);
 }
 
 /* Halves the batch, or else the side that saves more packing. */
@@ -138,10 +152,23 @@ static bool is_modest(mk_matrix matrix) {
     return (double)matrix.rows * (double)matrix.cols * (double)matrix.batch < (double)MKI_MOST_BYTES / 256;
 }
 
+/* Packs so little that it never needs blocks. */
+static void consider_interleaving(const mki_gemm *product, const mki_gpu_terms *terms, mki_gpu_plan whole,
+                                  mki_gpu_plan *best) {
+    whole.interleaves = true;
+    mki_complex_work work = first_block(product, &whole);
+    if (!work.real.a_is_interleaved || work.bytes > terms->workspace_limit) return;
+    price(product, terms, &work, &whole);
+    bool is_forced = terms->forced_route && strcmp(terms->forced_route, mki_route_name(MKI_ROUTE_STREAM)) == 0;
+    if (is_forced ? isfinite(whole.microseconds) : !terms->forced_route && whole.microseconds < best->microseconds)
+        *best = whole;
+}
+
 bool mki_offer_packed(const mki_gemm *product, const mki_gpu_terms *terms, mki_gpu_plan *plan) {
     if (product->a.cols == 0 || !is_modest(product->a) || !is_modest(product->b) || !is_modest(product->c))
         return false;
-    mki_gpu_plan blocks = *plan;
+    const mki_gpu_plan whole = *plan;
+    mki_gpu_plan blocks = whole;
     plan->microseconds = INFINITY;
     do {
         mki_complex_work work = first_block(product, &blocks);
@@ -150,13 +177,14 @@ bool mki_offer_packed(const mki_gemm *product, const mki_gpu_terms *terms, mki_g
         if (blocks.microseconds < plan->microseconds) *plan = blocks;
         if (work.bytes <= terms->workspace_limit / 8) break; /* smaller blocks would leave little more for the rest */
     } while (halve_block(product, &blocks));
+    consider_interleaving(product, terms, whole, plan);
     return isfinite(plan->microseconds);
 }
 
 void mki_describe_packed(const mki_gemm *block, const mki_gpu_plan *plan, const mki_gpu_facts *facts, char *text,
                          size_t capacity) {
     (void)facts;
-    mki_complex_work work = mki_lay_out_packed(block, NULL);
+    mki_complex_work work = mki_lay_out_packed(block, plan->interleaves, NULL);
     int passes = count_passes(&work);
     (void)snprintf(text, capacity,
                    "a real %" PRId64 "x%" PRId64 "x%" PRId64

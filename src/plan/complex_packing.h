@@ -7,6 +7,8 @@
  *   paired, m x 2k     expanded, 2k x 2n  m x 2n: the parts of a * b, which may be c itself
  *   expanded, 2m x 2k  paired, 2k x n     2m x n: the parts, one above the other
  *
+ * Pairing along an axis that is not contiguous takes a copy, unless the stream route reads the operand *interleaved*.
+ *
  * Packing only copies and negates, and a complex alpha is applied to the finished sums. So each part of an element is
  * an ordinary real dot product of 2k terms, in its error and in how it spreads Inf and NaN. Pairing a and b along m and
  * n would spare some copies, but it sums the terms that cancel apart, which can more than double the error. */
@@ -26,7 +28,8 @@ typedef struct {
 typedef struct {
     mki_packed_operand a, b;
     mki_gemm real;
-    bool needs_finishing; /* real.c lies in the workspace, and a last kernel turns it into c */
+    mk_matrix sums;       /* real.c, which may be its transpose */
+    bool needs_finishing; /* the sums lie in the workspace, and a last kernel turns them into c */
     size_t bytes;         /* from the start of the workspace; the real product's own comes after */
 } mki_complex_work;
 
@@ -35,6 +38,6 @@ void mki_describe_packed(const mki_gemm *block, const mki_gpu_plan *plan, const 
                          size_t capacity);
 
 /* Lays out, in `workspace` of any alignment, the form that packs fewer bytes. */
-mki_complex_work mki_lay_out_packed(const mki_gemm *block, void *workspace);
+mki_complex_work mki_lay_out_packed(const mki_gemm *block, bool interleaves, void *workspace);
 /* What is left of a block's terms for its real product. */
 mki_gpu_terms mki_terms_after_packing(const mki_gpu_terms *terms, const mki_complex_work *work);

@@ -15,6 +15,9 @@ typedef struct {
     mk_matrix bias; /* data is null for none */
     double alpha_imag, beta_imag;
     bool conjugate_a, conjugate_b;
+    /* Only in the real product that stands for a complex one, and only the stream route takes it: a's rows are two
+     * apart, its columns come in neighbouring pairs, and its col_stride leads from pair to pair. */
+    bool a_is_interleaved;
 } mki_gemm;
 
 static inline void mki_swap_axes(mk_matrix *view) {

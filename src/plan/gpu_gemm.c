@@ -61,6 +61,7 @@ mki_gpu_plan mki_plan_gpu_gemm(const mki_gemm *product, const mki_gpu_terms *ter
     mki_gpu_plan best = whole; /* the plain and complex routes never decline */
     for (mki_gpu_route route = 0; route < MKI_ROUTE_COUNT; route++) {
         if ((route >= MKI_ROUTE_COMPLEX) != mki_is_complex(product->c.dtype)) continue;
+        if (product->a_is_interleaved && route != MKI_ROUTE_STREAM) continue;
         if (best.microseconds <= routes[route].least_us && !terms->forced_route) continue;
         mki_gpu_plan offer = whole;
         offer.route = route;

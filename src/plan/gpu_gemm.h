@@ -42,6 +42,7 @@ typedef struct {
     mki_tile_choice tile;
     mki_tensor64_tiling tensor64;
     mki_gpu_route real_route; /* the one that a packed complex product goes on to */
+    bool interleaves;         /* and whether that reads an operand across its complex numbers, to spare a copy */
 } mki_gpu_plan;
 
 const char *mki_route_name(mki_gpu_route route);

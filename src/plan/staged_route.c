@@ -6,13 +6,22 @@
 
 enum { MOST_ELEMENTS_IN_PIECES = 1 << 27 };
 
+/* An interleaved a is staged as the real matrix that it is in memory. */
+static mk_matrix a_as_it_lies(const mki_gemm *product) {
+    mk_matrix a = product->a;
+    if (!product->a_is_interleaved) return a;
+    a.rows *= 2, a.cols /= 2, a.row_stride = 1;
+    return a;
+}
+
 bool mki_shape_for_staging(const mki_gemm *product, bool longer_side_first, mki_staged_shape *shape) {
     if (product->a.cols == 0 || product->a.cols > MKI_MOST_DEPTH) return false;
-    bool transposed = longer_side_first && product->c.cols > product->c.rows;
+    bool transposed = longer_side_first && !product->a_is_interleaved && product->c.cols > product->c.rows;
     mk_matrix b_transposed = mk_transposed(product->b);
     const mk_matrix *a = transposed ? &b_transposed : &product->a, *b = transposed ? &product->a : &b_transposed;
     int size = (int)mk_dtype_size(a->dtype);
-    mki_staging staged_a = mki_plan_staging(a, size, 16, 16), staged_b = mki_plan_staging(b, size, 16, 16);
+    mk_matrix lying = transposed ? b_transposed : a_as_it_lies(product);
+    mki_staging staged_a = mki_plan_staging(&lying, size, 16, 16), staged_b = mki_plan_staging(b, size, 16, 16);
     double rows = (double)a->rows, cols = (double)b->rows, batch = (double)a->batch;
     double lines = rows * (a->batch_stride ? batch : 1) + cols * (b->batch_stride ? batch : 1);
     double elements = lines * (double)a->cols + rows * cols * batch * (product->beta != 0 ? 2 : 1);
@@ -23,7 +32,7 @@ bool mki_shape_for_staging(const mki_gemm *product, bool longer_side_first, mki_
                                 .element_bytes = size,
                                 .a_along_k = staged_a.along_k,
                                 .a_is_aligned = staged_a.in_vectors,
-                                .a_in_vectors = mki_allow_shifts(a, staged_a).in_vectors,
+                                .a_in_vectors = mki_allow_shifts(&lying, staged_a).in_vectors,
                                 .b_in_vectors = staged_b.in_vectors,
                                 .bytes = elements * size,
                                 .transposed = transposed};
@@ -70,7 +79,7 @@ static mki_staging stage_for(const mk_matrix *operand, int tile_lines, bool whol
 
 void mki_lay_out_staged(const mki_gemm *product, const mki_gpu_plan *plan, bool whole_tiles, void *workspace,
                         mki_staged_work *work) {
-    *work = (mki_staged_work){.a = product->a,
+    *work = (mki_staged_work){.a = a_as_it_lies(product),
                               .b = mk_transposed(product->b),
                               .c = product->c,
                               .bias = product->bias,
@@ -79,6 +88,7 @@ void mki_lay_out_staged(const mki_gemm *product, const mki_gpu_plan *plan, bool 
                               .tile_rows = plan->tile.rows,
                               .tile_cols = plan->tile.cols,
                               .pieces = (uint32_t)plan->tile.pieces,
+                              .interleaved = product->a_is_interleaved,
                               .keeps_pieces = plan->workspace_bytes > 0};
     if (work->keeps_pieces) {
         work->c = mki_pieces_view(product, plan->tile.pieces, workspace);
@@ -92,7 +102,9 @@ void mki_lay_out_staged(const mki_gemm *product, const mki_gpu_plan *plan, bool 
         work->c = mk_transposed(work->c);
         work->bias = mk_transposed(work->bias);
     }
-    work->staged_a = stage_for(&work->a, plan->tile.rows, whole_tiles, plan->tile.depth);
+    work->staged_a =
+        stage_for(&work->a, plan->tile.rows << work->interleaved, whole_tiles, plan->tile.depth >> work->interleaved);
+    if (work->interleaved) work->staged_a = mki_double_padding(work->staged_a);
     if (plan->route == MKI_ROUTE_STREAM || plan->route == MKI_ROUTE_FUSED)
         work->staged_a = mki_allow_shifts(&work->a, work->staged_a);
     work->staged_b = stage_for(&work->b, plan->tile.cols, whole_tiles, plan->tile.depth);
@@ -102,7 +114,7 @@ void mki_lay_out_staged(const mki_gemm *product, const mki_gpu_plan *plan, bool 
     work->by_col_tiles = mki_reciprocal_of(work->col_tiles);
     work->by_pieces = mki_reciprocal_of(work->pieces);
     work->jobs = work->row_tiles * work->col_tiles * work->pieces * (uint32_t)product->c.batch;
-    work->steps = (int)mki_ceil_div(mki_ceil_shift(work->a.cols, mki_ceil_log2(plan->tile.depth)), work->pieces);
+    work->steps = (int)mki_ceil_div(mki_ceil_shift(work->b.cols, mki_ceil_log2(plan->tile.depth)), work->pieces);
 }
 
 void mki_describe_staged(const mki_gemm *product, const mki_gpu_plan *plan, const mki_gpu_facts *facts, char *text,

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t row_tiles, col_tiles, pieces, jobs;
     mki_reciprocal by_row_tiles, by_col_tiles, by_pieces;
     int steps;         /* in each job; those past the end of k read zeros */
+    int interleaved;   /* 1 if a is given as it lies, with twice the lines and half the k of the product's; else 0 */
     bool keeps_pieces; /* c is the workspace, with a matrix for each piece; otherwise a cluster adds them up */
 } mki_staged_work;
 
@@ -44,12 +45,12 @@ MKI_INLINE mki_staged_job mki_staged_job_at(const mki_staged_work *work, uint32_
     uint32_t matrix = mki_quotient(band, work->by_row_tiles), piece = index - tile * work->pieces;
     mki_staged_job job = {matrix, piece, (int64_t)(band - matrix * work->row_tiles) * work->tile_rows,
                           (int64_t)(tile - band * work->col_tiles) * work->tile_cols,
-                          (int64_t)piece * work->steps * work->staged_a.depth};
+                          (int64_t)piece * work->steps * work->staged_b.depth};
     return job;
 }
 
 MKI_INLINE int mki_job_depth(const mki_staged_work *work, mki_staged_job job) {
-    return (int)mki_min(work->a.cols - job.first_k, (int64_t)work->steps * work->staged_a.depth);
+    return (int)mki_min(work->b.cols - job.first_k, (int64_t)work->steps * work->staged_b.depth);
 }
 
 MKI_INLINE int64_t mki_output_matrix(const mki_staged_work *work, mki_staged_job job) {

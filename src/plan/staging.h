@@ -42,6 +42,13 @@ MKI_INLINE mki_staging mki_allow_shifts(const mk_matrix *rows, mki_staging tile)
     return tile;
 }
 
+/* Across the lines, for a fragment of 16 lines by 2 values of k. */
+MKI_INLINE mki_staging mki_double_padding(mki_staging tile) {
+    tile.pitch += tile.pitch - tile.lines;
+    tile.elements = tile.pitch * tile.depth;
+    return tile;
+}
+
 MKI_INLINE int mki_line_pitch(const mki_staging *tile) {
     return tile->along_k ? tile->pitch : 1;
 }

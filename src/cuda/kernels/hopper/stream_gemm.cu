@@ -17,10 +17,13 @@ constexpr int STAGES = MKI_STREAM_STAGES, MMA_DEPTH = 8;
 template <class T, int SIDE> struct Reader {
     int offset, next_8, pitch; // in bytes
 
-    __device__ Reader(const mki_staging &tile, int first_line) : pitch(mki_depth_pitch(&tile) * sizeof(T)) {
+    // In an interleaved tile, a line's even and odd values of k are two neighbouring lines.
+    __device__ Reader(const mki_staging &tile, int first_line, int interleaved) {
         int lane = threadIdx.x % WARP, line_pitch = mki_line_pitch(&tile) * sizeof(T);
-        offset = min(first_line + lane / 4, tile.lines - 1) * line_pitch + lane % 4 * pitch;
-        next_8 = tile.lines > 8 ? 8 * line_pitch : 0;
+        int line = ((first_line + lane / 4) << interleaved) + (lane & interleaved);
+        pitch = mki_depth_pitch(&tile) * sizeof(T) >> interleaved;
+        offset = min(line, tile.lines - 1) * line_pitch + (lane % 4 & ~interleaved) * pitch;
+        next_8 = tile.lines > 8 ? 8 * line_pitch << interleaved : 0;
     }
 
     __device__ void read(const T *tile, int p, T (&values)[SIDE / 8][2]) const {
@@ -62,14 +65,15 @@ template <class T, int SIDE> struct Warp {
 
     __device__ void multiply(const mki_stream_work &stream, mki_staged_job job, T *stages, Crew crew) {
         const mki_staged_work &work = stream.staged;
-        int depth = work.staged_a.depth, stage_size = work.staged_a.elements + work.staged_b.elements;
+        int depth = work.staged_b.depth, stage_size = work.staged_a.elements + work.staged_b.elements;
         uint32_t first_stage = ptx::shared_address(stages);
-        Reader<T, SIDE> a_reader(work.staged_a, first_row), b_reader(work.staged_b, first_col);
-        a_reader.offset +=
-            shift_of<T>(work.a, work.staged_a, job.matrix, threadIdx.x % WARP / 4, threadIdx.x % 4) * sizeof(T);
+        Reader<T, SIDE> a_reader(work.staged_a, first_row, work.interleaved), b_reader(work.staged_b, first_col, 0);
+        a_reader.offset += shift_of<T>(work.a, work.staged_a, job.matrix, threadIdx.x % WARP / 4,
+                                       threadIdx.x % 4 >> work.interleaved) *
+                           sizeof(T);
         Stager<T, false, true> a_stager(work.a, work.staged_a, crew);
         Stager<T, false, false> b_stager(work.b, work.staged_b, crew);
-        a_stager.seek(job.matrix, job.row, job.first_k);
+        a_stager.seek(job.matrix, job.row << work.interleaved, job.first_k >> work.interleaved);
         b_stager.seek(job.matrix, job.col, job.first_k);
 #pragma unroll 1
         for (int ahead = 0, job_depth = mki_job_depth(&work, job); ahead < work.steps + STAGES - 1; ahead++) {
@@ -80,7 +84,7 @@ template <class T, int SIDE> struct Warp {
             }
             if (ahead * depth < job_depth) {
                 uint32_t to = first_stage + ahead % STAGES * stage_size * sizeof(T);
-                a_stager.copy_next(to, job_depth - ahead * depth);
+                a_stager.copy_next(to, (job_depth - ahead * depth) >> work.interleaved);
                 b_stager.copy_next(to + work.staged_a.elements * sizeof(T), job_depth - ahead * depth);
             }
             ptx::commit_copies();
