@@ -12,7 +12,7 @@ cudaError_t mki_run_packed(const mki_queue *queue, const mki_gpu_terms *terms, b
                            void *workspace, bool *wrote) {
     mki_complex_work work = mki_lay_out_packed(block, interleaves, workspace);
     mki_gpu_terms left = mki_terms_after_packing(terms, &work);
-    mki_gpu_plan plan = mki_plan_gpu_gemm(&work.real, &left);
+    mki_gpu_plan plan = mki_recall_plan(queue->plans, &work.real, &left);
     bool wrote_sums = false;
     cudaError_t error = pack(queue, work.a);
     if (!error) error = pack(queue, work.b);

@@ -104,15 +104,14 @@ cudaError_t mki_run_plan(const mki_queue *queue, const mki_gpu_terms *terms, con
 
 mk_status mki_cuda_gemm(mk_context *context, const mki_gemm *product) {
     mki_gpu_terms terms = terms_of(context);
-    mki_gpu *gpu = context->state;
-    mki_gpu_plan plan = mki_recall_plan(&gpu->plans, product, &terms);
+    mki_queue queue = mki_queue_of(context);
+    mki_gpu_plan plan = mki_recall_plan(queue.plans, product, &terms);
     void *workspace = NULL;
     while (plan.workspace_bytes > 0 && !(workspace = mki_take_workspace(context, plan.workspace_bytes))) {
         terms.workspace_limit = plan.workspace_bytes / 2;
         plan = mki_plan_gpu_gemm(product, &terms);
     }
 
-    mki_queue queue = mki_queue_of(context);
     bool wrote = false;
     cudaError_t error = mki_run_plan(&queue, &terms, &plan, product, workspace, &wrote);
     mk_status returned = workspace ? mki_return_workspace(context, workspace) : MK_OK;

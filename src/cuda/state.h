@@ -17,9 +17,10 @@ typedef struct {
 } mki_gpu;
 
 static inline mki_queue mki_queue_of(const mk_context *context) {
-    const mki_gpu *gpu = context->state;
+    mki_gpu *gpu = context->state;
     bool portable = context->forced.kernels && strcmp(context->forced.kernels, "portable") == 0;
-    return (mki_queue){context->stream, context->device, gpu->serial, portable ? &gpu->portable_facts : &gpu->facts};
+    return (mki_queue){context->stream, context->device, gpu->serial, portable ? &gpu->portable_facts : &gpu->facts,
+                       &gpu->plans};
 }
 
 mk_status mki_cuda_gemm(mk_context *context, const mki_gemm *product);

@@ -13,7 +13,7 @@
 enum { SMALLEST_SIDE = 32, LONG_ROW = 32, FEWEST_INTERLEAVED_LINES = 64 };
 
 /* Measured on an H100. */
-static const double launch_us = 2.5, planning_us = 1.5;
+static const double launch_us = 2.5;
 
 /* A row-major matrix in the workspace. Long rows start on 16 bytes, which the real kernels read fastest. */
 static mk_matrix take_matrix(mki_arena *space, mk_matrix like, mk_dtype dtype, int64_t rows, int64_t cols) {
@@ -141,7 +141,7 @@ static void price(const mki_gemm *product, const mki_gpu_terms *terms, const mki
     mki_gpu_terms left = mki_terms_after_packing(terms, work);
     mki_gpu_plan real = mki_plan_gpu_gemm(&work->real, &left);
     double packing_us = count_passes(work) * launch_us + 2 * (double)work->bytes / terms->facts->bytes_per_us;
-    double host_us = (count_passes(work) + 1) * MKI_LAUNCH_US + MKI_WORKSPACE_US + planning_us;
+    double host_us = (count_passes(work) + 1) * MKI_LAUNCH_US + MKI_WORKSPACE_US;
     plan->microseconds = (double)mki_count_blocks(product, plan) * fmax(packing_us + real.microseconds, host_us);
     plan->real_route = real.route;
     plan->workspace_bytes = work->bytes + real.workspace_bytes;

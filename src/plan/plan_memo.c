@@ -13,7 +13,7 @@ static bool products_plan_alike(const mki_gemm *x, const mki_gemm *y) {
     return plan_alike(&x->c, &y->c) && plan_alike(&x->a, &y->a) && plan_alike(&x->b, &y->b) &&
            plan_alike(&x->bias, &y->bias) && x->alpha == y->alpha && x->beta == y->beta &&
            x->alpha_imag == y->alpha_imag && x->beta_imag == y->beta_imag && x->conjugate_a == y->conjugate_a &&
-           x->conjugate_b == y->conjugate_b;
+           x->conjugate_b == y->conjugate_b && x->a_is_interleaved == y->a_is_interleaved;
 }
 
 static bool terms_plan_alike(const mki_gpu_terms *x, const mki_gpu_terms *y) {

@@ -11,7 +11,7 @@ typedef struct {
 enum { MKI_REMEMBERED_PLANS = 16 };
 
 /* Starts zeroed. */
-typedef struct {
+typedef struct mki_plan_memo {
     mki_remembered_plan plans[MKI_REMEMBERED_PLANS];
     int oldest;
 } mki_plan_memo;

@@ -22,6 +22,7 @@ typedef struct {
     int device;
     uint64_t context_serial; /* from 1 up, never used twice */
     const mki_gpu_facts *facts;
+    struct mki_plan_memo *plans;
 } mki_queue;
 
 typedef struct {
