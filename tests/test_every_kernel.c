@@ -102,8 +102,8 @@ TEST_ON(TENSOR64_ROUTE, a_cut_last_wave) {
     mk_device_info device;
     REQUIRE_OK(mk_describe_device(on->device, &device));
     target forced = *on;
-    forced.route = "tensor64:c";
-    product wanted = with_scalars(large_product_of(70, 64 * device.processors + 10, 600));
+    forced.route = "tensor64:a";
+    product wanted = with_scalars(large_product_of(70, 128 * device.processors + 10, 600));
     trial run = trial_prepare(target_with_new_context(&forced), tight(wanted));
     mk_plan_info plan = trial_plan(&run);
     CHECK_THAT(strstr(plan.description, " 1 of them"), "the plan is \"%s\"", plan.description);

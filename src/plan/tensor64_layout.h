@@ -27,16 +27,15 @@ typedef struct {
     int lone_step_cycles, step_cycles, tile_cycles;
 } mki_tensor64_shape;
 
-enum { MKI_TENSOR64_SHAPES = 10 };
+enum { MKI_TENSOR64_SHAPES = 9 };
 
 /* Eight warps keep the cores busy alone. Four need a second block beside them, which also hides their stores. */
 MKI_TABLE mki_tensor64_shape mki_tensor64_shapes[MKI_TENSOR64_SHAPES] = {
     {128, 128, 64, 32, 4, 1, 2247, 2150, 9540}, /* the least power for a product, so the quickest on large ones */
-    {128, 64, 64, 32, 4, 2, 1342, 1159, 3880},  {128, 64, 32, 32, 4, 1, 1211, 1075, 4880},
-    {96, 96, 48, 48, 4, 2, 1589, 1327, 3430},   {96, 64, 48, 32, 4, 2, 945, 879, 2980},
-    {64, 96, 32, 48, 4, 2, 1135, 920, 2730},    {64, 64, 32, 32, 4, 3, 782, 646, 2100},
-    {64, 64, 32, 16, 6, 2, 643, 645, 2890},     {64, 32, 32, 16, 4, 4, 480, 269, 1350},
-    {32, 32, 16, 16, 6, 4, 221, 134, 880},
+    {128, 64, 64, 32, 4, 2, 1342, 1159, 3880},  {96, 96, 48, 48, 4, 2, 1589, 1327, 3430},
+    {96, 64, 48, 32, 4, 2, 945, 879, 2980},     {64, 96, 32, 48, 4, 2, 1135, 920, 2730},
+    {64, 64, 32, 32, 4, 3, 782, 646, 2100},     {64, 64, 32, 16, 6, 2, 643, 645, 2890},
+    {64, 32, 32, 16, 4, 4, 480, 269, 1350},     {32, 32, 16, 16, 6, 4, 221, 134, 880},
 };
 
 /* A block computes each of the first `whole_tiles` tiles. The rest are cut along k, with a block for each piece. */
