@@ -123,10 +123,10 @@ template <class S> __device__ void init_barriers(const mki_fused_work &fused, Sh
         shared.filled[threadIdx.x].init(WARPS_PER_GROUP);
         shared.emptied[threadIdx.x].init(S::MULTIPLYING_WARPS);
     }
-    if (threadIdx.x < S::MULTIPLYING_WARPS) shared.delivered[threadIdx.x].init(1);
+    if (threadIdx.x < S::MULTIPLYING_WARPS) Outlet<S>::open_inbox(fused.staged, shared.delivered[threadIdx.x]);
     if (threadIdx.x < WARP) ptx::publish_barriers();
     __syncthreads();
-    if (mki_cluster_size(&fused.staged) > 1) ptx::cluster_arrive_relaxed(); // only warps that send wait for this
+    if (mki_cluster_size(&fused.staged) > 1) ptx::cluster_arrive_relaxed(); // the warps that send wait first
 }
 
 template <class S>
@@ -148,6 +148,9 @@ __global__ __launch_bounds__(S::THREADS, S::BLOCKS) void fused_gemm(const __grid
         ptx::raise_registers<S::BLOCKS == 2 ? 136 : 200>();
         multiply(fused, shared);
     }
+    if (mki_cluster_size(&fused.staged) == 1) return;
+    if (group >= S::MULTIPLYING_GROUPS) ptx::cluster_wait();
+    ptx::cluster_sync_relaxed(); // no block leaves while sums are on their way
 }
 
 template <class S> cudaError_t launch_as(const mki_queue *queue, const mki_fused_work &fused) {

@@ -104,6 +104,11 @@ template <class S> struct Outlet {
         return blocks == 1 ? S::MULTIPLYING_WARPS * PATCH_FLOATS : owners * (blocks - 1) * WARP_SUMS;
     }
 
+    static __device__ void open_inbox(const mki_staged_work &work, ptx::Barrier &delivered) {
+        delivered.init(1);
+        delivered.arrive_expecting((mki_cluster_size(&work) - 1) * WARP_SUMS * sizeof(float));
+    }
+
     // Whether this warp owns the rows, and so now has their whole sums.
     __device__ bool add_up(int blocks, int rank, float *inbox, float (&sums)[COUNT]) const {
         int warp = threadIdx.x / WARP, owner = warp & (blocks - 1);
@@ -115,7 +120,6 @@ template <class S> struct Outlet {
                 ptx::send_to_block(owner, slot, {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]}, &delivered[warp]);
             return false;
         }
-        if (threadIdx.x % WARP == 0) delivered[warp].arrive_expecting((blocks - 1) * WARP_SUMS * sizeof(float));
         delivered[warp].wait_for_cluster(0);
 #pragma unroll 1
         for (int other = 1; other < blocks; other++) {
