@@ -4,6 +4,10 @@
 
 enum { LINES_A_ROW = (TILE_COLS + LINE_ELEMENTS - 1) / LINE_ELEMENTS, NEAR_AHEAD = 8 * LINE_ELEMENTS, SHALLOW = 40 };
 
+KERNEL_INLINE int64_t vectors_of(const tile_run *run) {
+    return (int64_t)((uint64_t)(run->cols + LANES - 1) / LANES);
+}
+
 KERNEL_INLINE void add_products(tile_sums *sums, const real *a, int64_t a_stride, const real *b, int rows, int vectors,
                                 int64_t last) {
     vector b_row[TILE_VECTORS];
@@ -128,21 +132,21 @@ KERNEL_INLINE void multiply_run_of_shape(const tile_run *run, int rows, int vect
 }
 
 static __attribute__((noinline)) void multiply_any_run(const tile_run *run) {
-    int64_t vectors = mki_ceil_div(run->cols, LANES);
+    int64_t vectors = vectors_of(run);
     CALL_WITH_SHAPE(multiply_run_of_shape, run, vectors, TILE_VECTORS)
 }
 
-/* ---- A few terms, where all that counts is how little else a tile does ---- */
+/* ---- A few terms, or operands that are near, where all that counts is how little else a tile does ---- */
 
-KERNEL_INLINE void multiply_shallow_of_shape(const tile_run *run, int rows, int vectors) {
+KERNEL_INLINE void multiply_lean_tiles(const tile_run *run, int rows, int vectors, int64_t last) {
     const mki_cpu_step *step = run->step;
     const destination to = destination_of(step);
     const mki_stream *streams = step->streams;
-    const real *a = step->a.data, *b = step->b.data;
     int64_t a_stride = step->a.row_stride, a_step = step->a.col_stride, b_step = step->b.row_stride;
-    int64_t depth = step->a.cols, last = run->cols - (int64_t)(vectors - 1) * LANES;
+    int64_t depth = step->a.cols;
+    const real *first_a = step->a.data, *first_b = step->b.data;
     corner at = run->first;
-    bool distant_c = step->distant_c;
+    bool distant_c = step->distant_c, unrolls = rows <= 2 && __builtin_constant_p(last);
     for (int64_t tile = 0; tile < run->count; tile++, advance(&at, &run->spacing)) {
         feed_streams(streams, run->earlier + tile);
         if (distant_c) {
@@ -150,24 +154,42 @@ KERNEL_INLINE void multiply_shallow_of_shape(const tile_run *run, int rows, int 
         }
         tile_sums sums;
         clear_sums(&sums, rows, vectors);
+        const real *a = first_a + at.a, *b = first_b + at.b;
         int64_t l = 0;
-        do {
-            add_products(&sums, a + at.a + l * a_step, a_stride, b + at.b + l * b_step, rows, vectors, last);
-        } while (++l < depth);
+        /* Unrolled, each load follows one row of b from tile to tile, which the processor's prefetching can see. */
+        while (unrolls && l + 8 <= depth)
+            EIGHT_TIMES(add_products(&sums, a + l * a_step, a_stride, b + l * b_step, rows, vectors, last); l++);
+        for (; l < depth; l++) add_products(&sums, a + l * a_step, a_stride, b + l * b_step, rows, vectors, last);
         update_tile(&to, at, &sums, rows, vectors, last);
     }
 }
 
-static __attribute__((noinline)) void multiply_shallow_run(const tile_run *run) {
-    int64_t vectors = mki_ceil_div(run->cols, LANES);
-    CALL_WITH_SHAPE(multiply_shallow_of_shape, run, vectors, TILE_VECTORS)
+KERNEL_INLINE void multiply_lean_of_shape(const tile_run *run, int rows, int vectors) {
+    multiply_lean_tiles(run, rows, vectors, run->cols - (int64_t)(vectors - 1) * LANES);
+}
+
+/* Tiles of the full width get code without masks. */
+static __attribute__((noinline)) void multiply_wide_lean_run(const tile_run *run) {
+    CALL_WITH_ROWS(CALL, multiply_lean_tiles, run, TILE_VECTORS, LANES)
+}
+
+static __attribute__((noinline)) void multiply_narrow_lean_run(const tile_run *run) {
+    int64_t vectors = vectors_of(run);
+    CALL_WITH_SHAPE(multiply_lean_of_shape, run, vectors, TILE_VECTORS)
+}
+
+static inline bool is_lean(const tile_run *run) {
+    const mki_cpu_step *step = run->step;
+    if (step->a.cols <= SHALLOW) return step->packed_b || !step->distant_b;
+    return !step->packed_b && !step->distant_a && !step->distant_b &&
+           chains_for((int)run->rows, (int)vectors_of(run)) == 1;
 }
 
 static inline void multiply_run(const tile_run *run) {
     const mki_cpu_step *step = run->step;
-    bool is_whole = run->rows == TILE_ROWS && run->cols == TILE_COLS;
-    if (step->a.cols <= SHALLOW && (step->packed_b || !step->distant_b))
-        multiply_shallow_run(run);
+    bool is_wide = run->cols == TILE_COLS, is_whole = is_wide && run->rows == TILE_ROWS;
+    if (is_lean(run))
+        (is_wide ? multiply_wide_lean_run : multiply_narrow_lean_run)(run);
     else if (step->packed_b && is_whole && step->a.col_stride == 1 && step->c.batch == 1 && step->c.cols > TILE_COLS)
         multiply_packed_run(run);
     else

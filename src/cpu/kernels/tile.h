@@ -43,6 +43,12 @@ KERNEL_INLINE int chains_for(int rows, int vectors) {
         __VA_ARGS__;                                                                                                   \
     } while (0)
 
+#define EIGHT_TIMES(...)                                                                                               \
+    do {                                                                                                               \
+        EACH_CHAIN(4, __VA_ARGS__);                                                                                    \
+        EACH_CHAIN(4, __VA_ARGS__);                                                                                    \
+    } while (0)
+
 KERNEL_INLINE void clear_sums(tile_sums *sums, int rows, int vectors) {
     EACH_SUM(rows, vectors) sums->at[i][v] = (vector){0};
 }
@@ -122,15 +128,17 @@ KERNEL_INLINE void update_tile(const destination *to, corner at, tile_sums *sums
      : (width) == 2 || (most) == 2 ? kernel(run, rows, 2)                                                              \
      : (width) == 3                ? kernel(run, rows, 3)                                                              \
                                    : kernel(run, rows, 4))
-#define CALL_WITH_SHAPE(kernel, run, width, most)                                                                      \
+#define CALL_WITH_ROWS(call, kernel, run, ...)                                                                         \
     switch ((run)->rows) {                                                                                             \
-    case 1: CALL_WITH_WIDTH(kernel, run, 1, width, most); break;                                                       \
-    case 2: CALL_WITH_WIDTH(kernel, run, 2, width, most); break;                                                       \
-    case 3: CALL_WITH_WIDTH(kernel, run, 3, width, most); break;                                                       \
-    case 4: CALL_WITH_WIDTH(kernel, run, 4, width, most); break;                                                       \
-    case 5: CALL_WITH_WIDTH(kernel, run, 5, width, most); break;                                                       \
-    default: CALL_WITH_WIDTH(kernel, run, TILE_ROWS, width, most); break;                                              \
+    case 1: call(kernel, run, 1, __VA_ARGS__); break;                                                                  \
+    case 2: call(kernel, run, 2, __VA_ARGS__); break;                                                                  \
+    case 3: call(kernel, run, 3, __VA_ARGS__); break;                                                                  \
+    case 4: call(kernel, run, 4, __VA_ARGS__); break;                                                                  \
+    case 5: call(kernel, run, 5, __VA_ARGS__); break;                                                                  \
+    default: call(kernel, run, TILE_ROWS, __VA_ARGS__); break;                                                         \
     }
+#define CALL_WITH_SHAPE(kernel, run, width, most) CALL_WITH_ROWS(CALL_WITH_WIDTH, kernel, run, width, most)
+#define CALL(kernel, ...) kernel(__VA_ARGS__)
 
 /* Covers the step with runs of tiles `width` columns wide, whose parts of b lie `b_spacing` apart. Runs go along the
  * batch if there is one, else along the rows of c, else down it. */
@@ -142,7 +150,10 @@ KERNEL_INLINE void walk_tiles(const mki_cpu_step *step, int64_t width, int64_t b
     const corner across = {0, b_spacing, width, width * step->bias.col_stride};
     const corner onward = {step->a.batch_stride, step->b.batch_stride, c->batch_stride, step->bias.batch_stride};
     bool goes_across = c->batch == 1 && c->cols > width, goes_down = c->batch == 1 && !goes_across;
-    tile_run run = {.step = step, .spacing = goes_across ? across : goes_down ? down : onward};
+    tile_run run; /* an initialiser would clear it all first, which takes as long as a tiny product */
+    run.step = step;
+    run.earlier = 0;
+    run.spacing = goes_across ? across : goes_down ? down : onward;
     for (int64_t i = 0; i * TILE_ROWS < c->rows; i += goes_down ? run.count : 1) {
         run.row = i;
         run.rows = mki_min(TILE_ROWS, c->rows - i * TILE_ROWS);

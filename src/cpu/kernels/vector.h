@@ -120,7 +120,10 @@ KERNEL_INLINE vector load_first(const real *from, int64_t count) {
 }
 
 KERNEL_INLINE void store_first(real *to, int64_t count, vector x) {
-    TYPED(_mm512_mask_storeu)(to, (1U << count) - 1, x);
+    if (__builtin_constant_p(count) && count == LANES)
+        store(to, x);
+    else
+        TYPED(_mm512_mask_storeu)(to, (1U << count) - 1, x);
 }
 #elif MKI_VECTOR_BITS == 256
 #include <immintrin.h>
