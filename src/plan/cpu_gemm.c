@@ -16,11 +16,13 @@ enum {
     WIDE_ROW_BYTES = 512,
     SAME_SET_BYTES = 4096,
     STREAMED_ROWS = 16,
+    STREAMED_PIECES = 16,
     STREAMED_STRIP_BYTES = 16384,
     WHOLE_ROWS_BYTES = 65536, /* if that many fit in this, a step takes as many whole ones as do */
     GROUP_BYTES = 8192,       /* of the small matrices in one task */
     /* Where tasks abound, a thread comes back for more about so often. */
     TURNS_A_THREAD = 32,
+    BRIEF_CYCLES = 500000, /* a shorter share is taken at once, and a repeated call finds it in the same core's cache */
     CYCLES_A_THREAD = 12000, /* that repay waking one */
 };
 
@@ -79,9 +81,12 @@ static int64_t most_depth(const mki_cpu_plan *plan, const sizes *is, const mki_c
     return fitting * is->parts >= MOST_DEPTH / 2 ? mki_min(most, fitting) : most;
 }
 
-static int64_t count_pieces(const sizes *is, const mki_cpu_facts *facts) {
+static int64_t count_pieces(const mki_cpu_plan *plan, const sizes *is, const mki_cpu_facts *facts) {
     if (mki_cpu_forces(facts, "pieces")) return 3;
     int64_t pieces = 1, least_depth = mki_max(MOST_DEPTH, 2 * mki_max(is->m, is->n));
+    /* Memory serves threads best when each reads whole rows, and the sums of a few rows of a cost little to add. */
+    if (streams_b(plan, is))
+        least_depth = mki_min(least_depth, mki_max(mki_max(MOST_DEPTH / 2, 32 * is->m), is->k / STREAMED_PIECES));
     if (is->k < 2 * least_depth) return 1;
     double sums = (double)is->batch * (double)is->m * (double)(is->n * facts->element_bytes + CACHE_LINE);
     while (2 * pieces * is->batch <= MOST_PIECES && 2 * pieces * least_depth <= is->k &&
@@ -91,7 +96,7 @@ static int64_t count_pieces(const sizes *is, const mki_cpu_facts *facts) {
 }
 
 static void cut_depth(mki_cpu_plan *plan, const sizes *is, const mki_cpu_facts *facts) {
-    int64_t line = elements_in(CACHE_LINE, is), pieces = count_pieces(is, facts);
+    int64_t line = elements_in(CACHE_LINE, is), pieces = count_pieces(plan, is, facts);
     plan->pieces = 1;
     plan->piece_depth = is->k;
     if (pieces > 1) {
@@ -101,6 +106,8 @@ static void cut_depth(mki_cpu_plan *plan, const sizes *is, const mki_cpu_facts *
     }
     plan->depth =
         even_part(mki_min(is->k, plan->piece_depth), most_depth(plan, is, facts), streams_b(plan, is) ? 4 : line);
+    /* Threads that came back to c after every short step would fight over the cache lines where their tasks meet. */
+    plan->method.staged |= streams_b(plan, is) && is->k >= 8 * plan->depth;
 }
 
 /* ---- Tasks ---- */
@@ -111,6 +118,10 @@ static double cost(const mki_cpu_plan *plan) {
     double rows = (double)plan->task_rows, cols = (double)plan->task_cols;
     double task =
         rows * cols + (plan->method.pack_b ? pack : fetch) * cols + (plan->method.pack_a ? pack : fetch) * rows;
+    /* Tasks side by side share a cache line in each row of c, and a short step cannot hide the wait for it. */
+    const double shared_line = 16000;
+    if (plan->col_tasks > 1 && !plan->method.staged && plan->depth <= MOST_DEPTH / 8)
+        task += shared_line * rows / (double)plan->depth;
     return (double)mki_ceil_div(plan->pieces * plan->batch_tasks * plan->row_tasks * plan->col_tasks, plan->threads) *
            task;
 }
@@ -168,7 +179,8 @@ static void choose_tasks(mki_cpu_plan *plan, const sizes *is, const mki_cpu_fact
     }
     plan->tasks = plan->pieces * plan->batch_tasks * plan->row_tasks * plan->col_tasks;
     plan->threads = (int)mki_min(plan->threads, plan->tasks);
-    plan->tasks_a_turn = plan->threads <= 1 ? plan->tasks : mki_max(1, plan->tasks / plan->threads / TURNS_A_THREAD);
+    int64_t turns = is->cycles < (double)plan->threads * BRIEF_CYCLES ? 1 : TURNS_A_THREAD;
+    plan->tasks_a_turn = plan->threads <= 1 ? plan->tasks : mki_max(1, plan->tasks / plan->threads / turns);
 }
 
 /* A long batch of matrices that each take one call of the kernel. */
