@@ -141,18 +141,35 @@ static bool changes_nothing(const mki_gemm *product) {
            (product->a.cols == 0 && product->beta == 1 && product->beta_imag == 0 && !product->bias.data);
 }
 
-static mk_status run(mk_context *context, const mk_gemm_options *options, mki_gemm *product) {
+/* Field by field, because an initialiser would clear it all first, which takes as long as a tiny product. */
+static inline void describe(mki_gemm *product, double alpha, const mk_matrix *a, const mk_matrix *b, double beta,
+                            const mk_matrix *c) {
+    product->alpha = alpha;
+    product->beta = beta;
+    product->a = *a;
+    product->b = *b;
+    product->c = *c;
+    product->bias = (mk_matrix){0};
+    product->alpha_imag = product->beta_imag = 0;
+    product->conjugate_a = product->conjugate_b = false;
+}
+
+static __attribute__((flatten)) mk_status run(mk_context *context, const mk_gemm_options *options, mki_gemm *product) {
     MKI_TRY(prepare(context, options, product));
     return changes_nothing(product) ? MK_OK : context->backend->gemm(context, product);
 }
 
 mk_status mk_gemm(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c) {
-    return run(context, &mki_default_gemm_options, &(mki_gemm){.alpha = alpha, .beta = beta, .a = a, .b = b, .c = c});
+    mki_gemm product;
+    describe(&product, alpha, &a, &b, beta, &c);
+    return run(context, &mki_default_gemm_options, &product);
 }
 
 mk_status mk_gemm_with(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c,
                        const mk_gemm_options *options) {
-    return run(context, options, &(mki_gemm){.alpha = alpha, .beta = beta, .a = a, .b = b, .c = c});
+    mki_gemm product;
+    describe(&product, alpha, &a, &b, beta, &c);
+    return run(context, options, &product);
 }
 
 mk_status mk_plan_gemm(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c,

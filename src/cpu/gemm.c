@@ -6,12 +6,13 @@
 #include "cpu/gemm_task.h"
 #include "cpu/machine.h"
 #include "cpu/memory.h"
+#include "plan/cpu_short_cut.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { FINISHED_A_THREAD = 1 << 16 };
+enum { FINISHED_A_THREAD = 1 << 16, CACHE_LINE = 64 };
 
 typedef struct {
     mki_cpu_job job;
@@ -23,6 +24,8 @@ typedef struct {
 static void multiply_share(void *argument, mki_team team) {
     shared_job *shared = argument;
     const mki_cpu_plan *plan = &shared->job.plan;
+    /* The job lies in another core's cache, and its lines would otherwise come one after another. */
+    for (size_t at = 0; team.rank > 0 && at < sizeof *shared; at += CACHE_LINE) __builtin_prefetch((char *)shared + at);
     mki_environment saved;
     mki_enter_standard_environment(&saved);
     for (int64_t first = team.rank * plan->tasks_a_turn; first < plan->tasks;) {
@@ -69,16 +72,37 @@ static const mki_cpu_kernels *kernels_for(const mk_context *context, const mki_g
     return mki_real_dtype(product->c.dtype) == MK_F32 ? set->f32 : set->f64;
 }
 
-static mki_cpu_short_cut short_cut_for(const mk_context *context, const mki_gemm *product) {
-    return context->forced.route ? MKI_CPU_PLANNED : mki_find_cpu_short_cut(product);
+static mki_cpu_short_cut short_cut_for(const mk_context *context, const mki_cpu_kernels *kernels,
+                                       const mki_gemm *product) {
+    return context->forced.route ? (mki_cpu_short_cut){0} : mki_find_cpu_short_cut(product, kernels->lanes);
 }
 
-static void multiply_unplanned(const mki_cpu_kernels *kernels, const mki_gemm *product, bool dots) {
-    mki_cpu_step step = {product->a,     product->b,    product->c,        product->bias,
-                         product->alpha, product->beta, kernels->tile_cols};
+static void multiply_unplanned(const mki_cpu_kernels *kernels, const mki_gemm *product, mki_cpu_short_cut way) {
+    _Alignas(MKI_SHORT_CUT_ALIGNMENT) char packed[MKI_SHORT_CUT_BYTES];
+    mki_cpu_step step; /* an initialiser would clear it all first, which takes as long as a tiny product */
+    step.a = way.transposed ? product->b : product->a;
+    step.b = way.transposed ? product->a : product->b;
+    step.c = product->c;
+    step.bias = product->bias;
+    if (way.transposed) {
+        mki_swap_axes(&step.a);
+        mki_swap_axes(&step.b);
+        mki_swap_axes(&step.c);
+    }
+    step.alpha = product->alpha;
+    step.beta = product->beta;
+    step.panel_stride = kernels->tile_cols;
+    step.packed_b = step.distant_a = step.distant_b = step.distant_c = false;
+    step.upcoming.rows = 0;
+    step.streams = NULL;
+    if (way.packed_cols > 0) {
+        kernels->pack(&step.b, &(mki_packing){packed, way.packed_cols, kernels->tile_cols});
+        step.b.data = packed;
+        step.b.row_stride = way.packed_cols;
+    }
     mki_environment saved;
     mki_enter_standard_environment(&saved);
-    (dots ? kernels->multiply_dots : kernels->multiply_tiles)(&step);
+    (way.dots ? kernels->multiply_dots : kernels->multiply_tiles)(&step);
     mki_restore_environment(&saved);
 }
 
@@ -121,30 +145,35 @@ static int threads_to_finish(const mk_context *context, const mki_cpu_job *job) 
                                FINISHED_A_THREAD);
 }
 
-mk_status mki_cpu_gemm(mk_context *context, const mki_gemm *product) {
-    mki_cpu_short_cut short_cut = short_cut_for(context, product);
-    if (short_cut != MKI_CPU_PLANNED) {
-        multiply_unplanned(kernels_for(context, product), product, short_cut == MKI_CPU_TINY_DOTS);
-        return MK_OK;
-    }
+static mk_status multiply_planned(mk_context *context, const mki_gemm *product) {
     shared_job shared;
     prepare(context, product, &shared);
     const mki_cpu_plan *plan = &shared.job.plan;
     mki_cpu_workspace *workspace = context->state;
     MKI_TRY(mki_cpu_reserve(workspace, (size_t)(plan->shared_bytes + plan->threads * plan->thread_bytes)));
     shared.job.workspace = workspace->memory;
+    if (plan->threads > 1) own_product(&shared);
     if (plan->pieces > 0) mki_cpu_parallel(plan->threads, multiply_share, &shared);
     if (plan->pieces != 1) mki_cpu_parallel(threads_to_finish(context, &shared.job), finish_share, &shared.job);
+    return MK_OK;
+}
+
+mk_status mki_cpu_gemm(mk_context *context, const mki_gemm *product) {
+    const mki_cpu_kernels *kernels = kernels_for(context, product);
+    mki_cpu_short_cut short_cut = short_cut_for(context, kernels, product);
+    if (!short_cut.found) return multiply_planned(context, product);
+    multiply_unplanned(kernels, product, short_cut);
     return MK_OK;
 }
 
 void mki_cpu_plan_gemm(mk_context *context, const mki_gemm *product, mk_plan_info *info) {
     const char *name = mki_cpu_instruction_set(context->forced.kernels)->name;
     *info = (mk_plan_info){.route = "cpu"};
-    mki_cpu_short_cut short_cut = short_cut_for(context, product);
-    if (short_cut != MKI_CPU_PLANNED) {
-        (void)snprintf(info->description, sizeof info->description, "%s, 1 thread, %s in place", name,
-                       short_cut == MKI_CPU_TINY_DOTS ? "dots" : "tiles");
+    mki_cpu_short_cut short_cut = short_cut_for(context, kernels_for(context, product), product);
+    if (short_cut.found) {
+        (void)snprintf(info->description, sizeof info->description, "%s, 1 thread, %s%s in one step, b %s", name,
+                       short_cut.transposed ? "transposed, " : "", short_cut.dots ? "dots" : "tiles",
+                       short_cut.packed_cols > 0 ? "packed" : "in place");
         return;
     }
     shared_job shared;

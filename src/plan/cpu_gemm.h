@@ -32,18 +32,3 @@ typedef struct {
 
 /* For a product with k > 0. */
 void mki_plan_cpu_gemm(const mki_gemm *product, const mki_cpu_facts *facts, mki_cpu_plan *plan);
-
-typedef enum { MKI_CPU_PLANNED, MKI_CPU_TINY_TILES, MKI_CPU_TINY_DOTS } mki_cpu_short_cut;
-
-/* Where planning would take longer than it could save, the kernel that can do all in one call, as it lies. */
-static inline mki_cpu_short_cut mki_find_cpu_short_cut(const mki_gemm *product) {
-    enum { MOST_DOTS = 32, LEAST_DOT_DEPTH = 12, MOST_DOT_DEPTH = 512, MOST_OF_A = 320, MOST_COLS = 128 };
-    const mk_matrix *a = &product->a, *b = &product->b, *c = &product->c;
-    if (a->cols == 0 || c->batch > 1 || mki_is_complex(c->dtype) || (c->cols > 1 && c->col_stride != 1) ||
-        (product->bias.col_stride != 0 && product->bias.col_stride != 1))
-        return MKI_CPU_PLANNED;
-    bool suits_tiles = c->cols == 1 || b->col_stride == 1, suits_dots = a->col_stride == 1 && b->row_stride == 1;
-    if (suits_dots && (!suits_tiles || a->cols >= LEAST_DOT_DEPTH))
-        return c->rows * c->cols <= MOST_DOTS && a->cols <= MOST_DOT_DEPTH ? MKI_CPU_TINY_DOTS : MKI_CPU_PLANNED;
-    return suits_tiles && a->rows * a->cols <= MOST_OF_A && c->cols <= MOST_COLS ? MKI_CPU_TINY_TILES : MKI_CPU_PLANNED;
-}
