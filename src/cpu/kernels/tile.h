@@ -140,6 +140,14 @@ KERNEL_INLINE void update_tile(const destination *to, corner at, tile_sums *sums
 #define CALL_WITH_SHAPE(kernel, run, width, most) CALL_WITH_ROWS(CALL_WITH_WIDTH, kernel, run, width, most)
 #define CALL(kernel, ...) kernel(__VA_ARGS__)
 
+/* Whether the caches would forgive any order, and runs down c are the longer ones. */
+KERNEL_INLINE bool is_near_and_tall(const mki_cpu_step *step, int64_t width) {
+    enum { MOST_NEAR = 16384 };
+    const mk_matrix *c = &step->c;
+    return !step->packed_b && !step->distant_a && !step->distant_b && !step->streams &&
+           c->rows * width > c->cols * TILE_ROWS && c->rows * c->cols <= MOST_NEAR;
+}
+
 /* Covers the step with runs of tiles `width` columns wide, whose parts of b lie `b_spacing` apart. Runs go along the
  * batch if there is one, else along the rows of c, else down it. */
 KERNEL_INLINE void walk_tiles(const mki_cpu_step *step, int64_t width, int64_t b_spacing,
@@ -149,7 +157,8 @@ KERNEL_INLINE void walk_tiles(const mki_cpu_step *step, int64_t width, int64_t b
                          TILE_ROWS * step->bias.row_stride};
     const corner across = {0, b_spacing, width, width * step->bias.col_stride};
     const corner onward = {step->a.batch_stride, step->b.batch_stride, c->batch_stride, step->bias.batch_stride};
-    bool goes_across = c->batch == 1 && c->cols > width, goes_down = c->batch == 1 && !goes_across;
+    bool goes_across = c->batch == 1 && c->cols > width && !is_near_and_tall(step, width),
+         goes_down = c->batch == 1 && !goes_across;
     tile_run run; /* an initialiser would clear it all first, which takes as long as a tiny product */
     run.step = step;
     run.earlier = 0;
