@@ -45,11 +45,16 @@ static mki_move stop_over(mki_move *block, char **buffer, int64_t size) {
 static void convert_rows(const copy_job *job, mki_move block) {
     mki_fuse_rows(&block);
     const mki_move_axis *axes = block.axes;
+    /* Rounding to 16 bits is slow enough for the processor's own prefetching to keep up. */
+    bool prefetches = block.paced && block.ahead != 0 && job->plan.copy.to_size > 2;
     for (int64_t k = 0; k < axes[2].length; k++)
-        for (int64_t j = 0; j < axes[1].length; j++)
-            job->kernels->convert(job->plan.copy.from_dtype, block.from + k * axes[2].from_step + j * axes[1].from_step,
-                                  job->plan.copy.to_dtype, block.to + k * axes[2].to_step + j * axes[1].to_step,
-                                  axes[0].length);
+        for (int64_t j = 0; j < axes[1].length; j++) {
+            const char *from = block.from + k * axes[2].from_step + j * axes[1].from_step;
+            for (int64_t at = 0; prefetches && at < axes[0].length * block.size; at += MKI_LINE_BYTES)
+                __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)(block.ahead + at)), 0, 2);
+            job->kernels->convert(job->plan.copy.from_dtype, from, job->plan.copy.to_dtype,
+                                  block.to + k * axes[2].to_step + j * axes[1].to_step, axes[0].length);
+        }
 }
 
 static void move_block(const copy_job *job, mki_move block, int trim, char *buffer) {

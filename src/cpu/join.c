@@ -97,6 +97,7 @@ static void join_block(const join_job *job, strip parts, region area, bool by_co
 static void join_strip(const join_job *job, strip parts, region area) {
     /* Small blocks let reads from memory and writes to it mingle, but each part of a block costs a call. */
     int64_t row_bytes = parts.cols * job->size, wanted = (int64_t)(parts.end - parts.first) * BYTES_A_PART;
+    if (job->mover.beyond_caches) wanted /= 2;
     int64_t rows = mki_min(BLOCK_BYTES, mki_max(wanted, 4 * row_bytes)) / row_bytes;
     if (rows > MKI_LINE_BYTES) rows -= rows % MKI_LINE_BYTES;
     int64_t matrices = mki_max(1, rows / area.rows);

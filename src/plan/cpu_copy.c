@@ -134,8 +134,8 @@ mki_cpu_copy_plan mki_plan_cpu_copy(mki_copy_plan copy, bool beyond_caches) {
     const mki_copy_axis *axes = copy.axes;
     int64_t staged_size = copy.from_size + (converts ? copy.to_size : 0);
     int64_t elements = (beyond_caches ? PACED_BLOCK_BYTES : BLOCK_BYTES) / staged_size;
-    if (crosswise)
-        tile_crosswise(&plan, elements, BLOCK_BYTES / staged_size);
+    if (crosswise) /* it reads a whole block before it writes any, so it needs a finer pace */
+        tile_crosswise(&plan, beyond_caches ? elements / 2 : elements, BLOCK_BYTES / staged_size);
     else
         fill_tile(&plan, 0, elements);
     bool wide = crosswise && is_wide_transpose(&plan);

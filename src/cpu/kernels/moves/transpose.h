@@ -3,6 +3,12 @@
 #include "core/arithmetic.h"
 #include "cpu/kernels/moves/lanes.h"
 
+/* The processor's own prefetching loses its way in rows that are read backwards. */
+SPECIALIZED void draw_in_backwards(const char *base, int64_t offset, mki_move_axis row) {
+    if (row.from_step < -MKI_LINE_BYTES) return;
+    for (int64_t at = 0; at > row.length * row.from_step; at -= MKI_LINE_BYTES) draw_in(base, offset + at);
+}
+
 /* The longest axis goes innermost. */
 SPECIALIZED void copy_elements(const mki_move *block, int64_t size) {
     const mki_move_axis *axes = block->axes;
@@ -13,6 +19,7 @@ SPECIALIZED void copy_elements(const mki_move *block, int64_t size) {
         for (int64_t j = 0; j < middle.length; j++) {
             const char *from = block->from + k * outer.from_step + j * middle.from_step;
             char *to = block->to + k * outer.to_step + j * middle.to_step;
+            if (block->paced && block->ahead) draw_in_backwards(from, block->ahead, inner);
             _Pragma("GCC unroll 4") for (int64_t i = 0; i < inner.length; i++)
                 memcpy(to + i * inner.to_step, from + i * inner.from_step, (size_t)size);
         }
