@@ -67,11 +67,11 @@ TEST_ON(CPU_ROUTES, below_at_and_above_their_tiles) {
 
 /* Unforced, these skip the planner or just fail to. */
 TEST_ON(CPU_ROUTES, tiny_products) {
-    static const int64_t sizes[] = {1, 1, 2, 4, 7, 8, 11, 12, 32, 33, 40, 41, 128, 129},
+    static const int64_t sizes[] = {1, 1, 1, 2, 4, 7, 8, 11, 12, 24, 32, 33, 40, 41, 128, 129},
                          depths[] = {320, 321, 512, 513};
     dice choices = {.seed = 1};
-    for (int turn = 0; turn < 300; turn++) {
-        product wanted = product_of(roll(&choices, 1, 9), 1, 1);
+    for (int turn = 0; turn < 900; turn++) {
+        product wanted = product_of(turn % 3 ? roll(&choices, 1, 9) : PICK(&choices, sizes), 1, 1);
         wanted.n = PICK(&choices, sizes);
         wanted.k = turn % 8 ? PICK(&choices, sizes) : PICK(&choices, depths);
         check_product(on, varied(wanted, &choices));
@@ -111,6 +111,24 @@ static void check_blocks(const target *on, dice *choices) {
 
 TEST_ON(CPU_ROUTES, several_blocks) {
     on_each_path(on, check_blocks);
+}
+
+/* A few complex rows, with b so large that it is streamed, in one piece and in several. */
+TEST_ON(CPU_ROUTES, pairs_of_rows) {
+    static const int64_t shapes[][3] = {{1, 1024, 1100}, {2, 2500, 130}, {9, 700, 700}, {5, 33, 3000}};
+    dice choices = {.seed = 1};
+    for (size_t i = 0; i < 4 * COUNT(shapes); i++) {
+        product wanted = varied(product_of(shapes[i / 4][0], shapes[i / 4][1], shapes[i / 4][2]), &choices);
+        wanted.b = TIGHT_ROWS;
+        wanted.is_complex = true;
+        wanted.conjugate_a = i & 1;
+        wanted.conjugate_b = i & 2;
+        wanted.period = 23;
+        on->context->forced.route = "straight tiles in place";
+        trial run = trial_prepare(on, wanted);
+        CHECK(strstr(trial_plan(&run).description, "pairs of rows"));
+        check_product(on, wanted);
+    }
 }
 
 static void check_families(const target *on, dice *choices) {

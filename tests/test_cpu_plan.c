@@ -73,7 +73,7 @@ static void check_workspace(const mki_cpu_plan *plan, const mki_gemm *product, c
 
 static void check_sums_alike(const mki_cpu_plan *plan, const mki_cpu_plan *other) {
     CHECK(plan->method.transposed == other->method.transposed && plan->method.dots == other->method.dots);
-    CHECK(plan->method.staged == other->method.staged);
+    CHECK(plan->method.staged == other->method.staged && plan->method.paired == other->method.paired);
     CHECK(plan->depth == other->depth && plan->piece_depth == other->piece_depth);
 }
 
@@ -108,6 +108,24 @@ TEST(an_operand_that_is_used_once_is_read_in_place) {
         mki_cpu_method method = plan_of(&product, &facts).method;
         CHECK(!method.pack_a && !method.pack_b && !method.staged);
     }
+}
+
+TEST(a_complex_b_is_read_in_place_by_a_few_rows) {
+    mki_cpu_facts facts = facts_of(0, MK_C64, 8);
+    mki_gemm few = product_of(2, 5000, 5000, 1), many = product_of(200, 5000, 5000, 1);
+    few.c.dtype = many.c.dtype = MK_C64;
+    mki_cpu_method method = plan_of(&few, &facts).method;
+    CHECK(method.paired && method.staged && !method.pack_b);
+    CHECK(!plan_of(&many, &facts).method.paired);
+}
+
+TEST(short_steps_keep_threads_out_of_each_others_rows) {
+    mki_cpu_facts facts = facts_of(0, MK_F32, 2);
+    mki_gemm shallow = product_of(300, 3000, 3, 1), streamed = product_of(8, 5000, 300, 1);
+    mki_cpu_plan plan = plan_of(&shallow, &facts);
+    CHECK(plan.threads == 2 && plan.col_tasks == 1);
+    plan = plan_of(&streamed, &facts);
+    CHECK(plan.threads == 2 && plan.method.staged);
 }
 
 TEST(threads_share_k_or_the_batch_where_c_is_small) {

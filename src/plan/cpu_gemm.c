@@ -12,6 +12,7 @@ enum {
     MOST_STAGED_BYTES = 2 << 20, /* of a task's sums, or of all the pieces' */
     MOST_PIECES = 64,
     DOT_BYTES = 16384, /* of a line, in one step: long enough for the processor to prefetch */
+    NARROW_COLS = 24,
     /* A streamed b. Rows that lie a power of two apart share the sets of a cache, so a step takes few of them. */
     WIDE_ROW_BYTES = 512,
     SAME_SET_BYTES = 4096,
@@ -73,7 +74,9 @@ static int64_t most_depth(const mki_cpu_plan *plan, const sizes *is, const mki_c
     if (plan->method.dots) return elements_in(DOT_BYTES, is);
     if (streams_b(plan, is) && is->b_row_bytes % SAME_SET_BYTES == 0 && is->m * is->parts <= 2 * facts->tile_rows)
         return STREAMED_ROWS / 2;
-    if (streams_b(plan, is)) return mki_max(STREAMED_ROWS, WHOLE_ROWS_BYTES / is->b_row_bytes);
+    if (streams_b(plan, is)) /* more rows of a have more sums to load and store at each step */
+        return mki_max(is->m * is->parts > facts->tile_rows ? 2 * STREAMED_ROWS : STREAMED_ROWS,
+                       WHOLE_ROWS_BYTES / is->b_row_bytes);
     if (is->k * is->parts <= MOST_DEPTH / 8) return is->k;
     int64_t most =
         mki_min(MOST_DEPTH / is->parts, strip_elements(plan, is, facts) / (LEAST_STRIP_TILES * plan->tile_cols));
@@ -121,7 +124,7 @@ static double cost(const mki_cpu_plan *plan) {
     double task =
         rows * cols + (plan->method.pack_b ? pack : fetch) * cols + (plan->method.pack_a ? pack : fetch) * rows;
     /* Tasks side by side share a cache line in each row of c, and a short step cannot hide the wait for it. */
-    const double shared_line = 16000;
+    const double shared_line = 8000;
     if (plan->col_tasks > 1 && !plan->method.staged && plan->depth <= MOST_DEPTH / 8)
         task += shared_line * rows / (double)plan->depth;
     return (double)mki_ceil_div(plan->pieces * plan->batch_tasks * plan->row_tasks * plan->col_tasks, plan->threads) *
@@ -229,7 +232,8 @@ void mki_plan_cpu_gemm(const mki_gemm *product, const mki_cpu_facts *facts, mki_
     plan->tile_rows = facts->tile_rows;
     plan->tile_cols = (method.dots ? facts->dot_cols : facts->tile_cols) >> (is.parts - 1);
     int64_t near = elements_in(facts->level2_bytes / 4, &is);
-    plan->distant_a = !method.pack_a && is.m * is.k > near;
+    /* Over a wider c, the processor has time to fetch the rows of a by itself. */
+    plan->distant_a = !method.pack_a && is.m * is.k > near && is.n <= NARROW_COLS;
     plan->distant_b = is.k * is.n > (method.pack_b ? near : 4 * near);
     plan->distant_c = is.m * is.n > 4 * near;
     cut_depth(plan, &is, facts);

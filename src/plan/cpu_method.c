@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    FEW_ROWS = 24,       /* of a: so few uses do not repay packing b */
-    FEW_PAIRS = 9,       /* the same for complex rows, which use b twice */
+    FEW_ROWS = 18,       /* of a: so few uses do not repay packing b */
     SOME_ROWS = 192,     /* nor do so many, if b is small enough to stay in a cache as it lies */
     FEW_COLUMNS = 16,    /* of a, whose lines all stay in the level-1 cache */
     COMPACT_BYTES = 512, /* between the columns of an a that is as good in place */
@@ -85,7 +84,7 @@ static mki_cpu_method by_tiles(const problem *is, const mki_cpu_facts *facts, do
 static mki_cpu_method by_pairs(const problem *is, const mki_cpu_facts *facts) {
     problem real = {.a = {2 * is->a.rows, is->a.cols, 1, 1}, .c = {2 * is->c.rows, 2 * is->c.cols}, .parts = 1};
     mki_cpu_method method = {.pack_a = true, .paired = true, .staged = true, .cycles = INFINITY};
-    if (is->b.col_stride != 1 || is->c.rows > FEW_PAIRS) return method;
+    if (is->b.col_stride != 1 || real.c.rows > FEW_ROWS) return method;
     method.cycles = by_tiles(&real, facts, (double)mki_ceil_div(real.c.rows, facts->tile_rows)).cycles +
                     4 * cost_of_a_pass + cost_to_join_a_pair * (double)is->c.rows * covering(real.c.cols, facts->lanes);
     return method;
