@@ -119,7 +119,7 @@ TEST_ON(CPU_ROUTES, pairs_of_rows) {
     dice choices = {.seed = 1};
     for (size_t i = 0; i < 4 * COUNT(shapes); i++) {
         product wanted = varied(product_of(shapes[i / 4][0], shapes[i / 4][1], shapes[i / 4][2]), &choices);
-        wanted.b = TIGHT_ROWS;
+        wanted.b = wanted.c = TIGHT_ROWS;
         wanted.is_complex = true;
         wanted.conjugate_a = i & 1;
         wanted.conjugate_b = i & 2;

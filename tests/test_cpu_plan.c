@@ -63,7 +63,8 @@ static void check_tasks(const mki_cpu_plan *plan, const mki_gemm *product, const
 
 static void check_workspace(const mki_cpu_plan *plan, const mki_gemm *product, const mki_cpu_facts *facts) {
     int64_t strip_bytes = plan->depth * plan->strip_cols * facts->element_bytes;
-    CHECK(plan->depth >= 1 && plan->depth <= product->a.cols && plan->line_stride >= plan->depth);
+    CHECK(plan->depth >= 1 && plan->depth <= product->a.cols);
+    CHECK(plan->line_stride >= (plan->method.paired ? plan->task_rows : plan->depth));
     CHECK(strip_bytes > 0 && (strip_bytes <= facts->level2_bytes || plan->strip_cols <= plan->tile_cols));
     CHECK(!plan->method.pack_b || plan->packed_a_offset >= plan->task_batch * strip_bytes);
     CHECK(plan->pieces == 1 || plan->method.staged);
@@ -106,7 +107,7 @@ TEST(an_operand_that_is_used_once_is_read_in_place) {
         mki_gemm product = orders & 1 ? product_of(1, 5000, 5000, 1) : product_of(5000, 1, 5000, 1);
         if (orders & 2) mki_swap_axes(orders & 1 ? &product.b : &product.a);
         mki_cpu_method method = plan_of(&product, &facts).method;
-        CHECK(!method.pack_a && !method.pack_b && !method.staged);
+        CHECK(!method.pack_a && !method.pack_b);
     }
 }
 

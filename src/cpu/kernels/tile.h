@@ -25,9 +25,9 @@ typedef struct {
     UNROLLED for (int64_t i = 0; i < (rows); i++) UNROLLED for (int64_t v = 0; v < (vectors); v++)
 
 /* Two units with a latency of four need eight independent sums, so a small tile deals its terms out to several.
- * A lone row has registers for four in any case, and shorter sums round less. */
+ * One or two rows have registers for several in any case, and shorter sums round less. */
 KERNEL_INLINE int chains_for(int rows, int vectors) {
-    return rows * vectors >= 8 ? 1 : rows > 1 && rows * vectors > 2 ? 2 : 4;
+    return rows > 2 && rows * vectors >= 8 ? 1 : rows > 1 && rows * vectors > 2 ? 2 : 4;
 }
 
 /* Runs a statement for each chain q. Unless a loop is unrolled, which no pragma ensures here, sums go to memory. */
