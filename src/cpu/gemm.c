@@ -6,7 +6,6 @@
 #include "cpu/gemm_task.h"
 #include "cpu/machine.h"
 #include "cpu/memory.h"
-#include "plan/cpu_short_cut.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -77,35 +76,6 @@ static mki_cpu_short_cut short_cut_for(const mk_context *context, const mki_cpu_
     return context->forced.route ? (mki_cpu_short_cut){0} : mki_find_cpu_short_cut(product, kernels->lanes);
 }
 
-static void multiply_unplanned(const mki_cpu_kernels *kernels, const mki_gemm *product, mki_cpu_short_cut way) {
-    _Alignas(MKI_SHORT_CUT_ALIGNMENT) char packed[MKI_SHORT_CUT_BYTES];
-    mki_cpu_step step; /* an initialiser would clear it all first, which takes as long as a tiny product */
-    step.a = way.transposed ? product->b : product->a;
-    step.b = way.transposed ? product->a : product->b;
-    step.c = product->c;
-    step.bias = product->bias;
-    if (way.transposed) {
-        mki_swap_axes(&step.a);
-        mki_swap_axes(&step.b);
-        mki_swap_axes(&step.c);
-    }
-    step.alpha = product->alpha;
-    step.beta = product->beta;
-    step.panel_stride = kernels->tile_cols;
-    step.packed_b = step.distant_a = step.distant_b = step.distant_c = false;
-    step.upcoming.rows = 0;
-    step.streams = NULL;
-    if (way.packed_cols > 0) {
-        kernels->pack(&step.b, &(mki_packing){packed, way.packed_cols, kernels->tile_cols});
-        step.b.data = packed;
-        step.b.row_stride = way.packed_cols;
-    }
-    mki_environment saved;
-    mki_enter_standard_environment(&saved);
-    (way.dots ? kernels->multiply_dots : kernels->multiply_tiles)(&step);
-    mki_restore_environment(&saved);
-}
-
 static void prepare(const mk_context *context, const mki_gemm *product, shared_job *shared) {
     mki_cpu_job *job = &shared->job;
     const mki_cpu_kernels *kernels = kernels_for(context, product);
@@ -162,7 +132,10 @@ mk_status mki_cpu_gemm(mk_context *context, const mki_gemm *product) {
     const mki_cpu_kernels *kernels = kernels_for(context, product);
     mki_cpu_short_cut short_cut = short_cut_for(context, kernels, product);
     if (!short_cut.found) return multiply_planned(context, product);
-    multiply_unplanned(kernels, product, short_cut);
+    mki_environment saved;
+    mki_enter_standard_environment(&saved);
+    mki_take_cpu_short_cut(kernels, product, short_cut);
+    mki_restore_environment(&saved);
     return MK_OK;
 }
 

@@ -72,9 +72,8 @@ static void take_a(const mki_cpu_job *job, window part, void *workspace, mki_cpu
 
 /* The complex number x + yi of b becomes the real block (x y; -y x), by which a's pairs are multiplied as they lie.
  * Conjugating b negates y, and conjugating a negates the second row. Dots pack the block's transpose. */
-static void expand_complex(const mki_cpu_job *job, mki_packing *to) {
-    int a_sign = job->product->conjugate_a ? -1 : 1, b_sign = job->product->conjugate_b ? -1 : 1;
-    bool dots = job->plan.method.dots;
+static void expand_complex(const mki_gemm *product, bool dots, mki_packing *to) {
+    int a_sign = product->conjugate_a ? -1 : 1, b_sign = product->conjugate_b ? -1 : 1;
     to->signs[dots] = b_sign;
     to->signs[!dots] = -a_sign * b_sign;
     to->signs[2] = a_sign;
@@ -94,11 +93,46 @@ static void take_b(const mki_cpu_job *job, window part, char *workspace, mki_cpu
     else
         step->panel_stride = parts * b.rows * stride;
     mki_packing to = {workspace, stride, step->panel_stride};
-    if (parts == 2) expand_complex(job, &to);
+    if (parts == 2) expand_complex(job->product, plan->method.dots, &to);
     step->b.batch_stride = pack(job, &b, &to, plan->packed_b_size);
     step->b.data = workspace;
     step->b.row_stride = plan->method.dots ? 1 : stride;
     step->b.col_stride = plan->method.dots ? stride : 1;
+}
+
+/* ---- Without a plan ---- */
+
+void mki_take_cpu_short_cut(const mki_cpu_kernels *kernels, const mki_gemm *product, mki_cpu_short_cut way) {
+    _Alignas(MKI_SHORT_CUT_ALIGNMENT) char packed[MKI_SHORT_CUT_BYTES];
+    mki_cpu_step step; /* an initialiser would clear it all first, which takes as long as a tiny product */
+    step.a = way.transposed ? product->b : product->a;
+    step.b = way.transposed ? product->a : product->b;
+    step.c = product->c;
+    step.bias = product->bias;
+    if (way.transposed) {
+        mki_swap_axes(&step.a);
+        mki_swap_axes(&step.b);
+        mki_swap_axes(&step.c);
+    }
+    step.alpha = product->alpha;
+    step.beta = product->beta;
+    step.panel_stride = kernels->tile_cols;
+    step.packed_b = step.distant_a = step.distant_b = step.distant_c = false;
+    step.upcoming.rows = 0;
+    step.streams = NULL;
+    if (way.packed_cols > 0) {
+        mki_packing to = {packed, way.packed_cols, kernels->tile_cols};
+        if (mki_is_complex(step.c.dtype)) {
+            expand_complex(product, false, &to);
+            step.a = as_real(step.a);
+            step.a.col_stride = 1;
+            step.c = as_real(step.c);
+        }
+        kernels->pack(&step.b, &to);
+        step.b.data = packed;
+        step.b.row_stride = way.packed_cols;
+    }
+    (way.dots ? kernels->multiply_dots : kernels->multiply_tiles)(&step);
 }
 
 /* ---- Tasks ---- */
