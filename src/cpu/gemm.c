@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { FINISHED_A_THREAD = 1 << 16, CACHE_LINE = 64 };
+enum { FINISHED_A_THREAD = 1 << 16 };
 
 typedef struct {
     mki_cpu_job job;
@@ -23,8 +23,6 @@ typedef struct {
 static void multiply_share(void *argument, mki_team team) {
     shared_job *shared = argument;
     const mki_cpu_plan *plan = &shared->job.plan;
-    /* The job lies in another core's cache, and its lines would otherwise come one after another. */
-    for (size_t at = 0; team.rank > 0 && at < sizeof *shared; at += CACHE_LINE) __builtin_prefetch((char *)shared + at);
     mki_environment saved;
     mki_enter_standard_environment(&saved);
     for (int64_t first = team.rank * plan->tasks_a_turn; first < plan->tasks;) {
@@ -122,7 +120,6 @@ static mk_status multiply_planned(mk_context *context, const mki_gemm *product) 
     mki_cpu_workspace *workspace = context->state;
     MKI_TRY(mki_cpu_reserve(workspace, (size_t)(plan->shared_bytes + plan->threads * plan->thread_bytes)));
     shared.job.workspace = workspace->memory;
-    if (plan->threads > 1) own_product(&shared);
     if (plan->pieces > 0) mki_cpu_parallel(plan->threads, multiply_share, &shared);
     if (plan->pieces != 1) mki_cpu_parallel(threads_to_finish(context, &shared.job), finish_share, &shared.job);
     return MK_OK;
