@@ -26,6 +26,7 @@ static inline mki_cpu_short_cut mki_find_cpu_short_cut(const mki_gemm *product, 
         FEW_STEPS = 900,     /* too few to repay a better way */
         MOST_TILE_DEPTH = 320,
         LEAST_DOT_DEPTH = 12,
+        LONG_DOT_DEPTH = 24,
         FEW_DOTS = 32,
         FEW_ROWS = 4
     };
@@ -48,8 +49,7 @@ static inline mki_cpu_short_cut mki_find_cpu_short_cut(const mki_gemm *product, 
     if (can_turn && a->row_stride == 1 && k <= MOST_TILE_DEPTH)
         return (mki_cpu_short_cut){.found = true, .transposed = true};
     bool suits_tiles = n == 1 || b->col_stride == 1, suits_dots = a->col_stride == 1 && b->row_stride == 1;
-    if (suits_dots && k >= LEAST_DOT_DEPTH &&
-        (m * n <= FEW_DOTS || (mki_min(m, n) <= FEW_ROWS && k >= 2 * LEAST_DOT_DEPTH)))
+    if (suits_dots && k >= LEAST_DOT_DEPTH && (m * n <= FEW_DOTS || (mki_min(m, n) <= FEW_ROWS && k >= LONG_DOT_DEPTH)))
         return (mki_cpu_short_cut){.found = true, .transposed = can_turn, .dots = true};
     bool fills_vectors = 2 * n > lanes && m * n <= MOST_OPERAND;
     if (k > MOST_TILE_DEPTH || m * k * vectors > (fills_vectors ? MOST_STEPS : FEW_STEPS)) return none;

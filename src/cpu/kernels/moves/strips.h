@@ -16,10 +16,10 @@ SPECIALIZED int64_t stream_strip_sized(const mki_move *strip, int64_t size) {
     char *to = strip->to;
     int64_t done = 0;
     for (; done + cols <= width; done += cols, step.from += MKI_LINE_BYTES) {
-        step.ahead = STEPS_AHEAD * MKI_LINE_BYTES + (done + STEPS_AHEAD * cols < width ? 0 : next_strip - width * size);
+        step.ahead =
+            (int64_t)STEPS_AHEAD * MKI_LINE_BYTES + (done + STEPS_AHEAD * cols < width ? 0 : next_strip - width * size);
         transpose_by_squares(&step, size, size < 8 ? 1 : VECTOR_LANES, VECTOR_LANES);
-        for (int64_t j = 0; j < cols; j++, to += to_step)
-            EACH_UNROLLED(int64_t i = 0; i < run; i += VECTOR_BYTES) {
+        for (int64_t j = 0; j < cols; j++, to += to_step) EACH_UNROLLED(int64_t i = 0; i < run; i += VECTOR_BYTES) {
                 stream_vector(to + i, load_vector(turned + j * run + i));
             }
     }
