@@ -141,17 +141,10 @@ static bool changes_nothing(const mki_gemm *product) {
            (product->a.cols == 0 && product->beta == 1 && product->beta_imag == 0 && !product->bias.data);
 }
 
-/* Field by field, because an initialiser would clear it all first, which takes as long as a tiny product. */
-static inline void describe(mki_gemm *product, double alpha, const mk_matrix *a, const mk_matrix *b, double beta,
-                            const mk_matrix *c) {
-    product->alpha = alpha;
-    product->beta = beta;
-    product->a = *a;
-    product->b = *b;
-    product->c = *c;
-    product->bias = (mk_matrix){0};
-    product->alpha_imag = product->beta_imag = 0;
-    product->conjugate_a = product->conjugate_b = false;
+/* Names every field, because the compiler would otherwise clear it all first, which takes as long as a tiny product. */
+static inline mki_gemm describe(double alpha, const mk_matrix *a, const mk_matrix *b, double beta, const mk_matrix *c) {
+    static const mk_matrix none = {0};
+    return (mki_gemm){alpha, beta, *a, *b, *c, none, 0, 0, false, false, false};
 }
 
 static __attribute__((flatten)) mk_status run(mk_context *context, const mk_gemm_options *options, mki_gemm *product) {
@@ -160,15 +153,13 @@ static __attribute__((flatten)) mk_status run(mk_context *context, const mk_gemm
 }
 
 mk_status mk_gemm(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c) {
-    mki_gemm product;
-    describe(&product, alpha, &a, &b, beta, &c);
+    mki_gemm product = describe(alpha, &a, &b, beta, &c);
     return run(context, &mki_default_gemm_options, &product);
 }
 
 mk_status mk_gemm_with(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c,
                        const mk_gemm_options *options) {
-    mki_gemm product;
-    describe(&product, alpha, &a, &b, beta, &c);
+    mki_gemm product = describe(alpha, &a, &b, beta, &c);
     return run(context, options, &product);
 }
 
@@ -180,7 +171,7 @@ mk_status mk_plan_gemm(mk_context *context, double alpha, mk_matrix a, mk_matrix
 mk_status mk_plan_gemm_with(mk_context *context, double alpha, mk_matrix a, mk_matrix b, double beta, mk_matrix c,
                             const mk_gemm_options *options, mk_plan_info *plan) {
     MKI_REQUIRE(plan);
-    mki_gemm product = {.alpha = alpha, .beta = beta, .a = a, .b = b, .c = c};
+    mki_gemm product = describe(alpha, &a, &b, beta, &c);
     MKI_TRY(prepare(context, options, &product));
     *plan = (mk_plan_info){.route = "none", .description = "nothing to do"};
     if (!changes_nothing(&product)) context->backend->plan_gemm(context, &product, plan);
