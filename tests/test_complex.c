@@ -45,7 +45,6 @@ TEST_ON(EVERY_ROUTE, edges_of_each_axis) {
     }
 }
 
-/* A scalar is zero, or one, only if both its parts say so. */
 /* The long operand is contiguous across k, which the stream route reads without a copy. */
 TEST_ON(EVERY_ROUTE, a_long_operand_across_k) {
     static const int64_t shapes[][4] = {{3, 64, 2, 1},     {5, 131, 37, 3},   {2, 77, 3001, 1}, {9, 3001, 70, 1},
@@ -62,6 +61,7 @@ TEST_ON(EVERY_ROUTE, a_long_operand_across_k) {
     }
 }
 
+/* A scalar is zero, or one, only if both its parts say so. */
 TEST_ON(EVERY_ROUTE, alpha_and_beta) {
     static const double scalars[][2] = {{0, 0}, {1, 0}, {0, 1}, {1, -0.3}, {-2.5, 0}};
     for (size_t i = 0; i < COUNT(scalars); i++) {

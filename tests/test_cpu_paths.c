@@ -4,6 +4,7 @@
 #include "support/families.h"
 #include "support/shapes.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *const paths[] = {
@@ -113,21 +114,33 @@ TEST_ON(CPU_ROUTES, several_blocks) {
     on_each_path(on, check_blocks);
 }
 
-/* A few complex rows, with b so large that it is streamed, in one piece and in several. */
-TEST_ON(CPU_ROUTES, pairs_of_rows) {
-    static const int64_t shapes[][3] = {{1, 1024, 1100}, {2, 2500, 130}, {9, 700, 700}, {5, 33, 3000}};
+static void fill_with_phasors(const mk_matrix *lines, dice *choices) {
+    for (int64_t i = 0; i < lines->rows; i++) {
+        double phase = 0.001 * (double)roll(choices, 0, 6283);
+        for (int64_t l = 0; l < lines->cols; l++) {
+            mk_matrix parts = mk_row_major(element_at(lines, mk_dtype_size(lines->dtype), 0, i, l),
+                                           mki_real_dtype(lines->dtype), MK_CPU, 1, 2);
+            set_real(&parts, 0, 0, 0, cos(0.7 * (double)l + phase));
+            set_real(&parts, 0, 0, 1, sin(0.7 * (double)l + phase));
+        }
+    }
+}
+
+/* In a product of rotating numbers, the real and the imaginary parts' products each drift, and only their sum is small.
+ */
+TEST_ON(CPU_ROUTES, tiles_keep_the_terms_of_a_complex_number_together) {
+    static const int64_t shapes[][2] = {{1, 256}, {2, 256}, {4, 256}, {9, 100}, {14, 256}, {30, 9}};
     dice choices = {.seed = 1};
-    for (size_t i = 0; i < 4 * COUNT(shapes); i++) {
-        product wanted = varied(product_of(shapes[i / 4][0], shapes[i / 4][1], shapes[i / 4][2]), &choices);
-        wanted.b = wanted.c = TIGHT_ROWS;
-        wanted.is_complex = true;
-        wanted.conjugate_a = i & 1;
-        wanted.conjugate_b = i & 2;
-        wanted.period = 23;
-        on->context->forced.route = "straight tiles in place";
-        trial run = trial_prepare(on, wanted);
-        CHECK(strstr(trial_plan(&run).description, "pairs of rows"));
-        check_product(on, wanted);
+    on->context->forced.route = "straight tiles";
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        trial run = trial_allocate(on, as_complex(product_of(shapes[i][0], shapes[i][1], 256)));
+        mk_matrix cols = mk_transposed(run.b.before);
+        fill_with_phasors(&run.a.before, &choices);
+        fill_with_phasors(&cols, &choices);
+        trial_update(&run);
+        errors measured = trial_run(&run);
+        CHECK_THAT(measured.found.rms <= 2 * measured.plain.rms, "rms %.1f, and plain's %.1f", measured.found.rms,
+                   measured.plain.rms);
     }
 }
 

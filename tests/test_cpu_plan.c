@@ -64,7 +64,7 @@ static void check_tasks(const mki_cpu_plan *plan, const mki_gemm *product, const
 static void check_workspace(const mki_cpu_plan *plan, const mki_gemm *product, const mki_cpu_facts *facts) {
     int64_t strip_bytes = plan->depth * plan->strip_cols * facts->element_bytes;
     CHECK(plan->depth >= 1 && plan->depth <= product->a.cols);
-    CHECK(plan->line_stride >= (plan->method.paired ? plan->task_rows : plan->depth));
+    CHECK(plan->line_stride >= plan->depth);
     CHECK(strip_bytes > 0 && (strip_bytes <= facts->level2_bytes || plan->strip_cols <= plan->tile_cols));
     CHECK(!plan->method.pack_b || plan->packed_a_offset >= plan->task_batch * strip_bytes);
     CHECK(plan->pieces == 1 || plan->method.staged);
@@ -74,7 +74,7 @@ static void check_workspace(const mki_cpu_plan *plan, const mki_gemm *product, c
 
 static void check_sums_alike(const mki_cpu_plan *plan, const mki_cpu_plan *other) {
     CHECK(plan->method.transposed == other->method.transposed && plan->method.dots == other->method.dots);
-    CHECK(plan->method.staged == other->method.staged && plan->method.paired == other->method.paired);
+    CHECK(plan->method.staged == other->method.staged);
     CHECK(plan->depth == other->depth && plan->piece_depth == other->piece_depth);
 }
 
@@ -107,17 +107,8 @@ TEST(an_operand_that_is_used_once_is_read_in_place) {
         mki_gemm product = orders & 1 ? product_of(1, 5000, 5000, 1) : product_of(5000, 1, 5000, 1);
         if (orders & 2) mki_swap_axes(orders & 1 ? &product.b : &product.a);
         mki_cpu_method method = plan_of(&product, &facts).method;
-        CHECK(!method.pack_a && !method.pack_b);
+        CHECK(!method.pack_a && !method.pack_b && (!method.staged || !method.dots));
     }
-}
-
-TEST(a_complex_b_is_read_in_place_by_a_few_rows) {
-    mki_cpu_facts facts = facts_of(0, MK_C64, 8);
-    mki_gemm few = product_of(2, 5000, 5000, 1), many = product_of(200, 5000, 5000, 1);
-    few.c.dtype = many.c.dtype = MK_C64;
-    mki_cpu_method method = plan_of(&few, &facts).method;
-    CHECK(method.paired && method.staged && !method.pack_b);
-    CHECK(!plan_of(&many, &facts).method.paired);
 }
 
 TEST(short_steps_keep_threads_out_of_each_others_rows) {

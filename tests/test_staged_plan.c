@@ -150,7 +150,7 @@ TEST(a_survey_finds_faint_and_lone_elements) {
     mki_survey survey = mki_empty_survey();
     const float ordinary[] = {0, -0.0F, -3, 0x1p-102F};
     for (size_t i = 0; i < COUNT(ordinary); i++) mki_survey_range(&survey, ordinary[i]);
-    CHECK(survey.top >= 3 && survey.top <= 3 * COUNT(ordinary) && mki_survey_loss(survey, 64) == 0);
+    CHECK(survey.top == 3 && mki_survey_loss(survey, 64) == 0);
     mki_survey_range(&survey, -nextafterf(0x1p-102F, 0));
     CHECK(mki_survey_loss(survey, 64) == 64 * 0x1p-101F);
     survey.nonzeros = 1;

@@ -161,9 +161,6 @@ void mki_cpu_plan_gemm(mk_context *context, const mki_gemm *product, mk_plan_inf
                    "x%" PRId64 "%s%s",
                    method->transposed ? "transposed, " : "", plan->tile_rows, plan->tile_cols,
                    method->dots ? "dots" : "tiles", plan->task_rows, plan->task_cols,
-                   method->paired   ? "in pairs of rows"
-                   : method->pack_a ? "packed"
-                                    : "in place",
-                   method->pack_b ? "packed" : "in place", plan->depth, plan->strip_cols, pieces,
-                   method->staged ? ", sums staged" : "");
+                   method->pack_a ? "packed" : "in place", method->pack_b ? "packed" : "in place", plan->depth,
+                   plan->strip_cols, pieces, method->staged ? ", sums staged" : "");
 }

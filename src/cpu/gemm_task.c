@@ -57,17 +57,12 @@ static void take_a(const mki_cpu_job *job, window part, void *workspace, mki_cpu
     step->a = as_real(a);
     if (a.cols == 1) step->a.col_stride = 1;
     if (!plan->method.pack_a) return;
-    if (plan->method.paired) mki_swap_axes(&a);
     mki_packing to = {(char *)workspace + plan->packed_a_offset, plan->line_stride * parts_of(&a),
                       job->kernels->tile_cols};
     step->a.batch_stride = pack(job, &a, &to, plan->packed_a_size);
     step->a.data = to.data;
     step->a.row_stride = to.row_stride;
     step->a.col_stride = 1;
-    if (!plan->method.paired) return;
-    step->a.rows = a.rows;
-    step->a.cols = 2 * a.cols;
-    mki_swap_axes(&step->a);
 }
 
 /* The complex number x + yi of b becomes the real block (x y; -y x), by which a's pairs are multiplied as they lie.
@@ -85,7 +80,6 @@ static void take_b(const mki_cpu_job *job, window part, char *workspace, mki_cpu
     const mki_cpu_plan *plan = &job->plan;
     mk_matrix b = step->b = block(job, &job->product->b, part);
     step->panel_stride = job->kernels->tile_cols;
-    if (plan->method.paired) step->b = as_real(b);
     if (!plan->method.pack_b) return;
     int64_t parts = parts_of(&b), stride = parts * (plan->method.dots ? plan->line_stride : plan->panel_cols);
     if (plan->method.dots)
@@ -187,10 +181,6 @@ static void multiply_window(const mki_cpu_job *job, window part, mki_range terms
             if (plan->distant_b) step.upcoming = upcoming_strip(job, strip, part.cols, terms.end);
             mki_range columns = span(j - part.cols.begin, plan->strip_cols, target->cols);
             step.c = as_real(block(job, target, (window){{0, target->batch}, {0, target->rows}, columns}));
-            if (plan->method.paired) {
-                step.c.rows *= 2;
-                step.c.row_stride /= 2;
-            }
             if (product->bias.data && !staged && l == 0)
                 step.bias = as_real(block(job, &product->bias, (window){part.batch, part.rows, strip.cols}));
             (plan->method.dots ? kernels->multiply_dots : kernels->multiply_tiles)(&step);
@@ -211,8 +201,10 @@ static mk_matrix sums_of_piece(const mki_cpu_job *job, int64_t piece, window par
 }
 
 static void finish(const mki_cpu_job *job, window part, const mki_cpu_sums *sums) {
-    mk_matrix c = block(job, &job->product->c, part), bias = block(job, &job->product->bias, part);
-    job->kernels->finish(job->product, &c, &bias, sums);
+    mki_gemm product = *job->product;
+    product.c = block(job, &job->product->c, part);
+    product.bias = block(job, &job->product->bias, part);
+    job->kernels->finish(&product, sums);
 }
 
 /* The range of the task along one axis, which it then divides out of the task's number. */
@@ -239,14 +231,12 @@ void mki_run_cpu_task(const mki_cpu_job *job, int64_t task, int rank) {
         target = sums_at(job, workspace + plan->sums_offset, target.rows, target.cols, target.batch);
     multiply_window(job, part, span(task * plan->piece_depth, plan->piece_depth, job->product->a.cols), &target,
                     workspace);
-    if (plan->method.staged && plan->pieces == 1) finish(job, part, &(mki_cpu_sums){target, 1, 0, plan->method.paired});
+    if (plan->method.staged && plan->pieces == 1) finish(job, part, &(mki_cpu_sums){target, 1, 0});
 }
 
 void mki_finish_cpu_share(const mki_cpu_job *job, mki_team team) {
     const mk_matrix *c = &job->product->c;
-    mki_cpu_sums sums = {.pieces = job->plan.pieces,
-                         .piece_stride = c->batch * c->rows * job->plan.sums_stride,
-                         .paired = job->plan.method.paired};
+    mki_cpu_sums sums = {.pieces = job->plan.pieces, .piece_stride = c->batch * c->rows * job->plan.sums_stride};
     mki_range lines = mki_team_share(team, c->batch * c->rows);
     while (lines.begin < lines.end) {
         int64_t matrix = lines.begin / c->rows;

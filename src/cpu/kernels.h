@@ -35,7 +35,6 @@ typedef struct {
 typedef struct {
     mk_matrix first;
     int64_t pieces, piece_stride;
-    bool paired; /* each row has the products of a's real parts, and half a stride on those of its imaginary ones */
 } mki_cpu_sums;
 
 typedef struct {
@@ -47,8 +46,8 @@ typedef struct {
     void (*multiply_tiles)(const mki_cpu_step *step);
     /* With vectors along k: the rows of a and the columns of b are contiguous. */
     void (*multiply_dots)(const mki_cpu_step *step);
-    /* c = alpha * (the pieces, added in order) + beta * c + bias, for any strides and the product's scalars. */
-    void (*finish)(const mki_gemm *product, const mk_matrix *c, const mk_matrix *bias, const mki_cpu_sums *sums);
+    /* c = alpha * (the pieces, added in order) + beta * c + bias, for any strides. a and b are ignored. */
+    void (*finish)(const mki_gemm *product, const mki_cpu_sums *sums);
 } mki_cpu_kernels;
 
 typedef struct {

@@ -64,15 +64,14 @@ static bool prefetches_itself(const mki_cpu_plan *plan, const sizes *is) {
 
 /* The rest of the level-2 cache is for the rows of a and c that pass through. */
 static int64_t strip_elements(const mki_cpu_plan *plan, const sizes *is, const mki_cpu_facts *facts) {
-    if (streams_b(plan, is) && is->m * is->parts > facts->tile_rows &&
-        is->b_row_bytes >= WHOLE_ROWS_BYTES / STREAMED_ROWS)
+    if (streams_b(plan, is) && is->m > facts->tile_rows && is->b_row_bytes >= WHOLE_ROWS_BYTES / STREAMED_ROWS)
         return elements_in(mki_min(STREAMED_STRIP_BYTES, facts->level2_bytes), is);
     return elements_in(facts->level2_bytes * 5 / 8, is) >> (is->parts - 1);
 }
 
 static int64_t most_depth(const mki_cpu_plan *plan, const sizes *is, const mki_cpu_facts *facts) {
     if (plan->method.dots) return elements_in(DOT_BYTES, is);
-    if (streams_b(plan, is) && is->b_row_bytes % SAME_SET_BYTES == 0 && is->m * is->parts <= 2 * facts->tile_rows)
+    if (streams_b(plan, is) && is->b_row_bytes % SAME_SET_BYTES == 0 && is->m <= 2 * facts->tile_rows)
         return STREAMED_ROWS / 2;
     if (streams_b(plan, is)) /* more rows of a have more sums to load and store at each step */
         return mki_max(is->m * is->parts > facts->tile_rows ? 2 * STREAMED_ROWS : STREAMED_ROWS,
@@ -92,8 +91,7 @@ static int64_t count_pieces(const mki_cpu_plan *plan, const sizes *is, const mki
     if (streams_b(plan, is))
         least_depth = mki_min(least_depth, mki_max(mki_max(MOST_DEPTH / 2, 32 * is->m), is->k / STREAMED_PIECES));
     if (is->k < 2 * least_depth) return 1;
-    double sums = (double)is->batch * (double)(is->m << plan->method.paired) *
-                  (double)(is->n * facts->element_bytes + CACHE_LINE);
+    double sums = (double)is->batch * (double)is->m * (double)(is->n * facts->element_bytes + CACHE_LINE);
     while (2 * pieces * is->batch <= MOST_PIECES && 2 * pieces * least_depth <= is->k &&
            (double)(2 * pieces) * sums <= MOST_STAGED_BYTES && (double)(2 * pieces * CYCLES_A_THREAD) <= is->cycles)
         pieces *= 2;
@@ -154,7 +152,6 @@ static int64_t least_cuts_down(const mki_cpu_plan *plan, const sizes *is, const 
 static int64_t least_cuts_across(const mki_cpu_plan *plan, const sizes *is, const mki_cpu_facts *facts, int64_t down) {
     if (!plan->method.staged && !streams_b(plan, is)) return 1;
     int64_t room = elements_in(streams_b(plan, is) ? facts->level2_bytes / 4 : MOST_STAGED_BYTES, is);
-    room >>= plan->method.paired;
     if (is->m * is->n <= room) return 1;
     return mki_ceil_div(is->n, mki_max(plan->tile_cols, room / mki_ceil_div(is->m, down)));
 }
@@ -203,15 +200,15 @@ static void lay_out_workspace(mki_cpu_plan *plan, const sizes *is, const mki_cpu
     const mki_cpu_method *method = &plan->method;
     int64_t size = facts->element_bytes, line = elements_in(CACHE_LINE, is), lanes = facts->lanes >> (is->parts - 1);
     /* An odd number of lines spreads the rows over the sets of a cache. */
-    plan->line_stride = method->paired ? up_to_power(is->m, line) : up_to_power(plan->depth, line) | line;
+    plan->line_stride = up_to_power(plan->depth, line) | line;
     plan->panel_cols = mki_min(plan->tile_cols, up_to_power(is->n, lanes));
     int64_t cols = is->n < plan->tile_cols ? plan->panel_cols : up_to_power(plan->strip_cols, plan->tile_cols);
     int64_t strip = method->dots ? plan->strip_cols * plan->line_stride : cols * plan->depth;
     plan->packed_b_size = method->pack_b ? up_to_power(is->parts * strip, line) : 0;
-    plan->packed_a_size = method->pack_a ? (method->paired ? plan->depth : plan->task_rows) * plan->line_stride : 0;
+    plan->packed_a_size = method->pack_a ? plan->task_rows * plan->line_stride : 0;
     plan->packed_a_offset = plan->task_batch * plan->packed_b_size * size;
     plan->thread_bytes = plan->sums_offset = plan->packed_a_offset + plan->task_batch * plan->packed_a_size * size;
-    plan->sums_stride = (up_to_power(plan->pieces > 1 ? is->n : plan->task_cols, line) | line) << method->paired;
+    plan->sums_stride = up_to_power(plan->pieces > 1 ? is->n : plan->task_cols, line) | line;
     plan->shared_bytes = plan->pieces > 1 ? plan->pieces * is->batch * is->m * plan->sums_stride * size : 0;
     if (method->staged && plan->pieces == 1)
         plan->thread_bytes += plan->task_batch * plan->task_rows * plan->sums_stride * size;

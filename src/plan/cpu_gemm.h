@@ -22,10 +22,10 @@ typedef struct {
     int64_t row_tasks, col_tasks, batch_tasks; /* in one piece */
     int64_t tasks, tasks_a_turn;               /* in all, and how many a thread takes at once */
 
-    int64_t line_stride;                  /* between packed rows of a (columns, if paired), and for dots columns of b */
+    int64_t line_stride;                  /* between packed lines along k: rows of a, and for dots columns of b */
     int64_t panel_cols;                   /* the width of a packed panel of b */
     int64_t packed_a_size, packed_b_size; /* of one matrix */
-    int64_t sums_stride;                  /* between rows of staged sums; a pair of rows has half each */
+    int64_t sums_stride;                  /* between rows of staged sums */
     int64_t packed_a_offset, sums_offset; /* in a thread's workspace, which begins with the strip of b */
     int64_t thread_bytes, shared_bytes;   /* whole cache lines; the second holds the pieces' sums */
 } mki_cpu_plan;

@@ -13,9 +13,8 @@ enum {
 };
 
 /* In cycles. */
-static const double cost_of_a_tile = 12, cost_of_a_dot_row = 6, cost_of_a_pass = 60, cost_to_join_a_pair = 8;
+static const double cost_of_a_tile = 12, cost_of_a_dot_row = 6, cost_of_a_pass = 60;
 static const double cost_to_copy_a_vector = 3, cost_to_transpose_a_vector = 6, cost_to_gather_an_element = 2;
-static const double last_resort = 1e9;
 
 /* A matrix as the cost model sees it. An axis of length one counts as contiguous. */
 typedef struct {
@@ -80,16 +79,6 @@ static mki_cpu_method by_tiles(const problem *is, const mki_cpu_facts *facts, do
     return method;
 }
 
-/* For a few complex rows, which do not repay packing b. Their cost is that of twice as many real ones. */
-static mki_cpu_method by_pairs(const problem *is, const mki_cpu_facts *facts) {
-    problem real = {.a = {2 * is->a.rows, is->a.cols, 1, 1}, .c = {2 * is->c.rows, 2 * is->c.cols}, .parts = 1};
-    mki_cpu_method method = {.pack_a = true, .paired = true, .staged = true, .cycles = INFINITY};
-    if (is->b.col_stride != 1 || real.c.rows > FEW_ROWS) return method;
-    method.cycles = by_tiles(&real, facts, (double)mki_ceil_div(real.c.rows, facts->tile_rows)).cycles +
-                    4 * cost_of_a_pass + cost_to_join_a_pair * (double)is->c.rows * covering(real.c.cols, facts->lanes);
-    return method;
-}
-
 static mki_cpu_method by_dots(const problem *is, const mki_cpu_facts *facts, double row_tiles) {
     double m = (double)is->c.rows, n = (double)(is->c.cols * is->parts);
     double col_tiles = covering(is->c.cols * is->parts, facts->dot_cols);
@@ -110,33 +99,26 @@ static void obey(const problem *is, const mki_cpu_facts *facts, mki_cpu_method *
     if (mki_cpu_forces(facts, method->dots ? "tiles" : "dots") ||
         mki_cpu_forces(facts, method->transposed ? "straight" : "transposed"))
         method->cycles = INFINITY;
-    if (mki_cpu_forces(facts, "packed")) {
-        method->pack_a = method->pack_b = true;
-        if (method->paired) method->cycles = INFINITY;
-    }
+    if (mki_cpu_forces(facts, "packed")) method->pack_a = method->pack_b = true;
     if (mki_cpu_forces(facts, "in place") && !method->dots && is->parts == 1) {
         method->pack_a = false;
         method->pack_b = is->b.col_stride != 1;
     }
-    if (mki_cpu_forces(facts, "in place") && is->parts == 2 && !method->paired) method->cycles += last_resort;
 }
 
 static void consider(const problem *is, const mki_cpu_facts *facts, bool transposed, mki_cpu_method *best) {
     bool plain_bias = is->bias.col_stride == 1 || (is->bias.col_stride == 0 && is->parts == 1);
     bool staged = is->needs_staging || is->c.col_stride != 1 || (is->bias.rows > 0 && !plain_bias);
     double row_tiles = (double)mki_ceil_div(is->c.rows, facts->tile_rows);
-    mki_cpu_method methods[3];
-    methods[0] = by_tiles(is, facts, row_tiles);
-    methods[1] = by_dots(is, facts, row_tiles);
-    if (is->parts == 2) methods[2] = by_pairs(is, facts);
-    for (mki_cpu_method *method = methods; method <= methods + is->parts; method++) {
+    double staging =
+        staged ? cost_to_pack((outline){is->c.rows, is->c.cols, 0, is->c.col_stride}, is->parts, facts) : 0;
+    mki_cpu_method methods[] = {by_tiles(is, facts, row_tiles), by_dots(is, facts, row_tiles)};
+    for (mki_cpu_method *method = methods; method < methods + 2; method++) {
         method->transposed = transposed;
-        method->staged |= staged;
+        method->staged = staged;
         if (facts->forced) obey(is, facts, method);
-        if (method->staged)
-            method->cycles += cost_to_pack((outline){is->c.rows << method->paired, is->c.cols, 0, is->c.col_stride},
-                                           is->parts, facts);
-        if (method->pack_a) method->cycles += cost_to_pack(method->paired ? flipped(is->a) : is->a, is->parts, facts);
+        method->cycles += staging;
+        if (method->pack_a) method->cycles += cost_to_pack(is->a, is->parts, facts);
         if (method->pack_b)
             method->cycles += (double)is->parts * cost_to_pack(method->dots ? flipped(is->b) : is->b, is->parts, facts);
         if (method->cycles < best->cycles) *best = *method;

@@ -16,8 +16,7 @@ typedef struct {
 typedef struct {
     bool transposed;     /* compute the product of the transposes; all else then speaks of that one */
     bool dots;           /* vectors run along k, not along the rows of c */
-    bool pack_a, pack_b; /* a complex b is packed as a real matrix of twice the rows and columns, unless `paired` */
-    bool paired;         /* a complex row of a becomes two real ones, whose staged sums are put together at the end */
+    bool pack_a, pack_b; /* a complex b is always packed, as a real matrix of twice the rows and columns */
     bool staged;         /* sums gather in the workspace, because the kernels cannot store them in c */
     double cycles;       /* an estimate for one matrix */
 } mki_cpu_method;

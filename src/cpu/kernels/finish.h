@@ -22,23 +22,10 @@ KERNEL_INLINE real *row_at(const mk_matrix *view, int64_t p, int64_t i, int64_t 
     return (real *)view->data + (p * view->batch_stride + i * view->row_stride) * parts;
 }
 
-KERNEL_INLINE vector add_pieces(const mki_cpu_sums *sums, const real *first, int64_t parts, int64_t count) {
-    vector sum = load_some(first, 1, parts, count);
-    for (int64_t piece = 1; piece < sums->pieces; piece++)
-        sum += load_some(first + piece * sums->piece_stride * parts, 1, parts, count);
-    return sum;
-}
-
-/* x + iy, where x is the real part of a times b, and y the imaginary part times b. */
-KERNEL_INLINE vector join_pair(const mki_gemm *product, vector x, vector y) {
-    real a_sign = product->conjugate_a ? -1 : 1, b_sign = product->conjugate_b ? -1 : 1;
-    return x * alternate(1, b_sign) + FLIP(y, 1) * alternate(-a_sign * b_sign, a_sign);
-}
-
-KERNEL_INLINE void finish_rows(const mki_gemm *product, const mk_matrix c, const mk_matrix bias,
-                               const mki_cpu_sums *sums, int64_t parts) {
+KERNEL_INLINE void finish_rows(const mki_gemm *product, const mki_cpu_sums *sums, int64_t parts) {
     const scalar alpha = scalar_of(product->alpha, product->alpha_imag),
                  beta = scalar_of(product->beta, product->beta_imag);
+    const mk_matrix c = product->c, bias = product->bias;
     int64_t stride = c.cols == 1 ? 1 : c.col_stride, width = c.cols * parts, pieces = sums->pieces;
     for (int64_t p = 0; p < c.batch; p++) {
         for (int64_t i = 0; i < c.rows; i++) {
@@ -52,10 +39,9 @@ KERNEL_INLINE void finish_rows(const mki_gemm *product, const mk_matrix c, const
                 if (!beta.is_zero) result = add_scaled(&beta, load_some(at, stride, parts, width - j), result);
                 if (pieces > 0) {
                     const real *first = row_at(&sums->first, p, i, parts) + j;
-                    vector sum = add_pieces(sums, first, parts, width - j);
-                    if (parts == 2 && sums->paired)
-                        sum =
-                            join_pair(product, sum, add_pieces(sums, first + sums->first.row_stride, parts, width - j));
+                    vector sum = load_some(first, 1, parts, width - j);
+                    for (int64_t piece = 1; piece < pieces; piece++)
+                        sum += load_some(first + piece * sums->piece_stride * parts, 1, parts, width - j);
                     result = add_scaled(&alpha, sum, result);
                 }
                 store_some(at, stride, parts, width - j, result);
@@ -64,9 +50,9 @@ KERNEL_INLINE void finish_rows(const mki_gemm *product, const mk_matrix c, const
     }
 }
 
-static void finish(const mki_gemm *product, const mk_matrix *c, const mk_matrix *bias, const mki_cpu_sums *sums) {
+static void finish(const mki_gemm *product, const mki_cpu_sums *sums) {
     if (mki_is_complex(product->c.dtype))
-        finish_rows(product, *c, *bias, sums, 2);
+        finish_rows(product, sums, 2);
     else
-        finish_rows(product, *c, *bias, sums, 1);
+        finish_rows(product, sums, 1);
 }

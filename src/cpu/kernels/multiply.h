@@ -98,10 +98,12 @@ KERNEL_INLINE void multiply_tile(const mki_cpu_step *step, corner at, b_errand f
                                  int64_t last) {
     tile_sums sums[4];
     const int chains = chains_for(rows, vectors);
+    /* A complex number's two terms often cancel, so they join the same chain. */
+    const int64_t terms = chains > 1 ? 2 : 1;
     EACH_CHAIN(chains, clear_sums(&sums[q], rows, vectors));
     const real *a = (const real *)step->a.data + at.a, *b = (const real *)step->b.data + at.b;
     int64_t a_stride = step->a.row_stride, a_step = step->a.col_stride, b_step = step->b.row_stride;
-    int64_t depth = step->a.cols, whole = depth & -chains, l = 0;
+    int64_t depth = step->a.cols, whole = depth & -(chains * terms), l = 0;
     while (l < whole) {
         int64_t end = whole;
         if (step->distant_a) {
@@ -109,8 +111,11 @@ KERNEL_INLINE void multiply_tile(const mki_cpu_step *step, corner at, b_errand f
             end = mki_min(l + LINE_ELEMENTS, whole);
         }
         do {
-            EACH_CHAIN(chains, if (vectors == TILE_VECTORS) run_errand(b + l * b_step, fetch);
-                       add_products(&sums[q], a + l * a_step, a_stride, b + l * b_step, rows, vectors, last); l++);
+            EACH_CHAIN(
+                chains, UNROLLED for (int64_t term = 0; term < terms; term++, l++) {
+                    if (vectors == TILE_VECTORS) run_errand(b + l * b_step, fetch);
+                    add_products(&sums[q], a + l * a_step, a_stride, b + l * b_step, rows, vectors, last);
+                });
         } while (l < end);
     }
     EACH_CHAIN(chains, if (q > 0) add_sums(sums, &sums[q], rows, vectors));
